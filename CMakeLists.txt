@@ -1,0 +1,35 @@
+cmake_minimum_required(VERSION 3.18)
+file(STRINGS include/yoke/context.h version_line REGEX "define YOKE_VERSION")
+string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
+project(Yoke VERSION ${version} LANGUAGES C)
+
+option(YOKE_BUILD_TESTS "Build the tests and examples" OFF)
+option(YOKE_BUILD_BENCH "Build the benchmarks" OFF)
+option(YOKE_WERROR "Treat warnings as errors" OFF)
+set(YOKE_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
+
+include(cmake/Settings.cmake)
+include(cmake/Helpers.cmake)
+
+# Each layer adds its files to yoke_objects. Tests link those to reach hidden functions.
+add_library(yoke_objects OBJECT)
+target_include_directories(yoke_objects PUBLIC include src)
+target_link_libraries(yoke_objects PUBLIC Threads::Threads m ${CMAKE_DL_LIBS})
+foreach(layer base formats runtime dense)
+    add_subdirectory(src/${layer})
+endforeach()
+
+add_library(yoke SHARED)
+target_link_libraries(yoke PRIVATE yoke_objects)
+target_include_directories(yoke PUBLIC include)
+set_target_properties(yoke PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+
+add_subdirectory(cli)
+if(YOKE_BUILD_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+    add_subdirectory(examples)
+endif()
+if(YOKE_BUILD_BENCH)
+    add_subdirectory(bench)
+endif()

@@ -1,0 +1,3 @@
+foreach(part formats runtime dense)
+    add_subdirectory(${part})
+endforeach()

@@ -1,0 +1,41 @@
+/* A dense FP64 matrix. */
+#ifndef YOKE_MATRIX_H
+#define YOKE_MATRIX_H
+
+#include <yoke/context.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum { YOKE_COLUMN_MAJOR = 0, YOKE_ROW_MAJOR } yoke_order;
+
+/* Entry (i, j) is data[i + j * leading] in column-major order and data[i * leading + j] in
+ * row-major order. leading 0 means no gap between columns (or rows). */
+typedef struct {
+    double *data;
+    int64_t rows;
+    int64_t columns;
+    int64_t leading;
+    yoke_order order;
+} yoke_matrix;
+
+/* Allocate a matrix of zeros, with leading filled in. On failure out->data is NULL.
+ * Errors: YOKE_ERR_ARGUMENT, YOKE_ERR_MEMORY. */
+YOKE_API yoke_status yoke_matrix_create(yoke_context *context, int64_t rows, int64_t columns,
+                                        yoke_order order, yoke_matrix *out);
+
+/* Free a matrix from yoke_matrix_create() or yoke_matrix_read(), and zero the struct. */
+YOKE_API void yoke_matrix_destroy(yoke_matrix *matrix);
+
+/* The address of entry (row, column), counted from 0. */
+static inline double *yoke_matrix_at(yoke_matrix matrix, int64_t row, int64_t column) {
+    if (matrix.order == YOKE_ROW_MAJOR)
+        return matrix.data + row * (matrix.leading ? matrix.leading : matrix.columns) + column;
+    return matrix.data + row + column * (matrix.leading ? matrix.leading : matrix.rows);
+}
+
+#ifdef __cplusplus
+}
+#endif
+#endif

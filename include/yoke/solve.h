@@ -1,0 +1,98 @@
+/* Dense linear systems, factored in low precision and refined to FP64 accuracy.
+ *
+ * Success means that an FP64 residual has verified every column of the answer. */
+#ifndef YOKE_SOLVE_H
+#define YOKE_SOLVE_H
+
+#include <yoke/matrix.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The type to which the operands of the factorisation's updates are rounded. */
+typedef enum {
+    YOKE_PRECISION_AUTO = 0,
+    YOKE_PRECISION_FP64,
+    YOKE_PRECISION_FP32,
+    YOKE_PRECISION_FP16,
+    YOKE_PRECISION_BF16,
+    YOKE_PRECISION_INT16,
+    YOKE_PRECISION_INT8,
+} yoke_precision;
+
+/* "auto", "fp64" and so on; NULL past the last precision. */
+YOKE_API const char *yoke_precision_name(yoke_precision precision);
+
+typedef enum {
+    YOKE_METHOD_AUTO = 0,
+    YOKE_METHOD_LU,
+    YOKE_METHOD_CHOLESKY, /* as an option: tried first, with LU if it breaks down */
+} yoke_method;
+
+/* "auto", "lu" or "cholesky"; NULL past the last method. */
+YOKE_API const char *yoke_method_name(yoke_method method);
+
+/* Zero means the default for every field. */
+typedef struct {
+    /* The first precision to try. If it cannot reach FP64 accuracy the solver still climbs. */
+    yoke_precision precision;
+    yoke_method method;
+    /* Solve A^T X = B. With a yoke_lu it is yoke_lu_solve() that chooses. */
+    bool transpose;
+    /* For yoke_lu_create(): how many right-hand sides are expected in all. Default: 1. */
+    int64_t right_hand_sides;
+    /* Columns in a panel, rounded up to a multiple of 16; at most 4096. Default: tuned. */
+    int64_t panel_width;
+    /* Consecutive block columns dealt to one owner. Default: 1. */
+    int64_t interval;
+    /* Of the random right-hand side that tests the factors. */
+    uint64_t seed;
+} yoke_solve_options;
+
+typedef struct {
+    yoke_precision precision; /* of the factors that gave the answer */
+    yoke_method method;
+    const char *kernel; /* the instruction set of the update kernel, such as "avx2" */
+    int factorizations; /* more than 1 if the solver climbed */
+    int iterations;     /* refinement steps with the final factors; the most over the columns */
+    bool equilibrated;
+    double backward_error;     /* the largest |b - Ax| / (|A||x| + |b|), entry by entry */
+    double condition_estimate; /* of A as given, in the infinity norm */
+    double seconds;
+} yoke_solve_report;
+
+/* Solve A X = B for a square a. b and x have a column for each system, in any order.
+ *
+ * a and b are left unchanged, except that x may be b itself; x must not otherwise overlap them.
+ * options and report may be NULL.
+ * Errors: YOKE_ERR_ARGUMENT (sizes, NaN, infinity), YOKE_ERR_MEMORY, YOKE_ERR_SINGULAR,
+ * YOKE_ERR_NOT_CONVERGED (as when the answer overflows), YOKE_ERR_CANCELLED. */
+YOKE_API yoke_status yoke_solve(yoke_context *context, yoke_matrix a, yoke_matrix b, yoke_matrix x,
+                                const yoke_solve_options *options, yoke_solve_report *report);
+
+/* A factorisation, LU or Cholesky, for repeated solves. */
+typedef struct yoke_lu yoke_lu;
+
+/* Factor the square matrix a.
+ *
+ * a and the context are borrowed until yoke_lu_destroy(): refinement reads a, so it must not
+ * change. On failure *out is NULL. Errors: as for yoke_solve(). */
+YOKE_API yoke_status yoke_lu_create(yoke_context *context, yoke_matrix a,
+                                    const yoke_solve_options *options, yoke_lu **out);
+
+/* Solve A X = B, or A^T X = B. If the factors prove too coarse for b, they are replaced by ones
+ * of a higher precision. Arguments and errors: as for yoke_solve(). */
+YOKE_API yoke_status yoke_lu_solve(yoke_lu *lu, bool transpose, yoke_matrix b, yoke_matrix x,
+                                   yoke_solve_report *report);
+
+/* Describe the factors. iterations and backward_error are 0; seconds is the time to make them. */
+YOKE_API yoke_solve_report yoke_lu_report(const yoke_lu *lu);
+
+/* Accepts NULL. */
+YOKE_API void yoke_lu_destroy(yoke_lu *lu);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

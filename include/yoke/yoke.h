@@ -1,0 +1,12 @@
+/* Yoke: everything public. Each part's header can also be included alone. */
+#ifndef YOKE_YOKE_H
+#define YOKE_YOKE_H
+
+#include <yoke/context.h>
+#include <yoke/files.h>
+#include <yoke/hpl.h>
+#include <yoke/matrix.h>
+#include <yoke/solve.h>
+#include <yoke/task.h>
+
+#endif

@@ -1,0 +1,26 @@
+/* Instruction sets, and the floating-point mode of the calling thread. */
+#ifndef YOKE_BASE_CPU_H
+#define YOKE_BASE_CPU_H
+
+#include <yoke/context.h>
+
+enum {
+    YOKE_CPU_AVX2 = 1 << 0,   /* with FMA */
+    YOKE_CPU_AVX512 = 1 << 1, /* F, BW, DQ and VL */
+    YOKE_CPU_AVX512_VNNI = 1 << 2,
+    YOKE_CPU_AVX512_BF16 = 1 << 3,
+    /* Its BF16 dot product issues as often as an FMA, so it doubles the FP32 rate. */
+    YOKE_CPU_FAST_BF16 = 1 << 4,
+    /* Not an instruction set: kernels may call the BLAS. */
+    YOKE_CPU_BLAS = 1 << 5,
+};
+
+/* Set context->cpu_features to what the CPU has, limited to the level that YOKE_ISA names.
+ * A name that is unknown, or that the CPU lacks, is YOKE_ERR_ARGUMENT. */
+yoke_status yoke_cpu_select(yoke_context *context);
+
+/* Flush denormals to zero on this thread. Returns the mode to pass to yoke_cpu_restore_mode(). */
+uint64_t yoke_cpu_flush_denormals(void);
+void yoke_cpu_restore_mode(uint64_t mode);
+
+#endif

@@ -1,0 +1,54 @@
+#include "base/matrix.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/context.h"
+#include "base/memory.h"
+
+static yoke_status validate_shape(yoke_context *context, const char *name, yoke_matrix *matrix) {
+    if (matrix->rows < 0 || matrix->columns < 0)
+        return yoke_fail(context, YOKE_ERR_ARGUMENT,
+                         "%s has a negative size, %" PRId64 " x %" PRId64, name, matrix->rows,
+                         matrix->columns);
+    if (matrix->order != YOKE_COLUMN_MAJOR && matrix->order != YOKE_ROW_MAJOR)
+        return yoke_fail(context, YOKE_ERR_ARGUMENT, "%s has an unknown order, %d", name,
+                         (int)matrix->order);
+    int64_t least = matrix->order == YOKE_ROW_MAJOR ? matrix->columns : matrix->rows;
+    if (matrix->leading == 0)
+        matrix->leading = least;
+    if (matrix->leading < least)
+        return yoke_fail(context, YOKE_ERR_ARGUMENT,
+                         "the leading dimension of %s is %" PRId64 " but must be at least %" PRId64,
+                         name, matrix->leading, least);
+    return YOKE_OK;
+}
+
+yoke_status yoke_matrix_validate(yoke_context *context, const char *name, yoke_matrix *matrix) {
+    YOKE_TRY(validate_shape(context, name, matrix));
+    if (!matrix->data && matrix->rows > 0 && matrix->columns > 0)
+        return yoke_fail(context, YOKE_ERR_ARGUMENT, "the data of %s is NULL", name);
+    return YOKE_OK;
+}
+
+yoke_status yoke_matrix_create(yoke_context *context, int64_t rows, int64_t columns,
+                               yoke_order order, yoke_matrix *out) {
+    *out = (yoke_matrix){0};
+    yoke_matrix matrix = {.rows = rows, .columns = columns, .order = order};
+    YOKE_TRY(validate_shape(context, "the matrix", &matrix));
+    char what[64];
+    snprintf(what, sizeof what, "a %" PRId64 " x %" PRId64 " matrix", rows, columns);
+    void *data = NULL;
+    YOKE_TRY(yoke_allocate_zeroed(context, (double)rows * (double)columns * sizeof(double), what,
+                                  &data));
+    matrix.data = data;
+    *out = matrix;
+    return YOKE_OK;
+}
+
+void yoke_matrix_destroy(yoke_matrix *matrix) {
+    if (!matrix)
+        return;
+    yoke_free(matrix->data);
+    *matrix = (yoke_matrix){0};
+}

@@ -1,0 +1,92 @@
+/* A block is preceded by one cache line that says how to free it. */
+#include "base/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "base/context.h"
+#include "base/quota.h"
+
+#define HUGE_PAGE ((size_t)2 << 20)
+
+/* Asking the kernel takes about 100 us, which a smaller job would notice. */
+#define SMALLEST_CHECKED (64 << 20)
+
+/* Sanitizers see only the heap. */
+#ifdef YOKE_SANITIZED
+#define SMALLEST_MAPPED ((size_t)1 << 30)
+#else
+#define SMALLEST_MAPPED HUGE_PAGE
+#endif
+
+typedef struct {
+    void *start;
+    size_t mapped_bytes; /* 0 if from the heap */
+} header;
+
+static header *header_of(void *block) {
+    return (header *)((char *)block - YOKE_CACHE_LINE);
+}
+
+yoke_status yoke_memory_check(yoke_context *context, double bytes, const char *what) {
+    if (bytes < SMALLEST_CHECKED)
+        return YOKE_OK;
+    double available = yoke_memory_available("");
+    if (bytes <= available && bytes < 0x1p62)
+        return YOKE_OK;
+    return yoke_fail(context, YOKE_ERR_MEMORY,
+                     "not enough memory for %s: %.4g GB needed, %.4g GB available", what,
+                     bytes * 1e-9, available * 1e-9);
+}
+
+static void *map_block(size_t bytes) {
+    size_t mapped_bytes = bytes + 2 * HUGE_PAGE;
+    char *start =
+        mmap(NULL, mapped_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (start == MAP_FAILED)
+        return NULL;
+    char *block = start + (HUGE_PAGE - (uintptr_t)start % HUGE_PAGE);
+    /* Only advice: without huge pages the block works the same. */
+    (void)madvise(block, mapped_bytes - (size_t)(block - start), MADV_HUGEPAGE);
+    *header_of(block) = (header){start, mapped_bytes};
+    return block;
+}
+
+static void *heap_block(size_t bytes) {
+    void *start = NULL;
+    if (posix_memalign(&start, YOKE_CACHE_LINE, bytes + YOKE_CACHE_LINE) != 0)
+        return NULL;
+    *(header *)start = (header){start, 0};
+    return (char *)start + YOKE_CACHE_LINE;
+}
+
+yoke_status yoke_allocate(yoke_context *context, double bytes, const char *what, void **out) {
+    *out = NULL;
+    YOKE_TRY(yoke_memory_check(context, bytes, what));
+    size_t size = (size_t)bytes;
+    *out = size >= SMALLEST_MAPPED ? map_block(size) : heap_block(size);
+    if (*out)
+        return YOKE_OK;
+    yoke_fail(context, YOKE_ERR_MEMORY, "not enough memory for %s: cannot allocate %zu bytes", what,
+              size);
+    return YOKE_ERR_MEMORY;
+}
+
+yoke_status yoke_allocate_zeroed(yoke_context *context, double bytes, const char *what,
+                                 void **out) {
+    YOKE_TRY(yoke_allocate(context, bytes, what, out));
+    if (header_of(*out)->mapped_bytes == 0)
+        memset(*out, 0, (size_t)bytes);
+    return YOKE_OK;
+}
+
+void yoke_free(void *block) {
+    if (!block)
+        return;
+    header owner = *header_of(block);
+    if (owner.mapped_bytes)
+        munmap(owner.start, owner.mapped_bytes);
+    else
+        free(owner.start);
+}

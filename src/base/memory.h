@@ -1,0 +1,21 @@
+/* Large, aligned allocations. Small bookkeeping uses malloc() directly. */
+#ifndef YOKE_BASE_MEMORY_H
+#define YOKE_BASE_MEMORY_H
+
+#include <yoke/context.h>
+
+#define YOKE_CACHE_LINE 64
+
+/* Refuse, with a message naming what and both sizes, a need that exceeds the available memory.
+ * Linux would grant it and kill the process later. bytes is a double so that it cannot overflow. */
+yoke_status yoke_memory_check(yoke_context *context, double bytes, const char *what);
+
+/* Check as above, then allocate on a cache line. A large block is fresh from the kernel, on huge
+ * pages where possible, and untouched, so that it lands on the node of the thread that fills it. */
+yoke_status yoke_allocate(yoke_context *context, double bytes, const char *what, void **out);
+yoke_status yoke_allocate_zeroed(yoke_context *context, double bytes, const char *what, void **out);
+
+/* Accepts NULL. */
+void yoke_free(void *block);
+
+#endif

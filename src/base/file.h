@@ -1,0 +1,38 @@
+/* An output file that appears whole or not at all.
+ *
+ *     yoke_file file;
+ *     YOKE_TRY(yoke_file_create(context, path, &file));
+ *     return yoke_file_finish(&file, yoke_file_write(&file, bytes, size));
+ *
+ * A symbolic link is followed, and an older file's permissions are kept. A device, a pipe or an
+ * open descriptor such as /dev/stdout cannot be replaced, so it is written directly. Nothing here
+ * allocates. Errors are YOKE_ERR_FILE, naming the path, or YOKE_ERR_CANCELLED on a blocked pipe. */
+#ifndef YOKE_BASE_FILE_H
+#define YOKE_BASE_FILE_H
+
+#include <limits.h>
+
+#include <yoke/context.h>
+
+typedef struct {
+    yoke_context *context;
+    const char *path; /* borrowed */
+    int descriptor;
+    int folder;              /* holds both names below; -1 when writing directly */
+    char name[NAME_MAX + 1]; /* after following links */
+    char temporary[48];      /* "" while the new file has no name */
+} yoke_file;
+
+/* Start a file. On success yoke_file_finish() must follow. */
+yoke_status yoke_file_create(yoke_context *context, const char *path, yoke_file *file);
+
+/* Append bytes. Each call is a system call, so gather small pieces first. */
+yoke_status yoke_file_write(yoke_file *file, const void *bytes, size_t size);
+
+/* If status is YOKE_OK, put the file in place. Otherwise discard it and return status. */
+yoke_status yoke_file_finish(yoke_file *file, yoke_status status);
+
+/* Check that yoke_file_create() would succeed, without changing anything or opening a pipe. */
+yoke_status yoke_file_check(yoke_context *context, const char *path);
+
+#endif

@@ -1,0 +1,122 @@
+/* Giulietti's Schubfach method. Scale by a power of ten so that the interval of reals that round
+ * to the value is 1 to 10 wide. It then holds at most one multiple of ten, which would be the
+ * shortest decimal, and at least one integer. */
+#include <endian.h>
+
+#include "formats/decimal.h"
+
+#define HIDDEN_BIT ((uint64_t)1 << 52)
+#define LAST_EXACT_POWER 55
+#define MOST_DIGITS 17
+
+/* digits * 10^exponent */
+typedef struct {
+    uint64_t digits;
+    int exponent;
+} decimal;
+
+/* The leading word of the product, made odd if it is inexact. */
+static uint64_t scale(yoke_uint128 power, uint64_t value) {
+    yoke_uint128 product = (yoke_uint128)value * (uint64_t)(power >> 64) +
+                           ((yoke_uint128)value * (uint64_t)power >> 64);
+    return (uint64_t)(product >> 64) | ((uint64_t)product > 1);
+}
+
+/* bits are those of a positive double. */
+static decimal shortest(const yoke_powers *powers, uint64_t bits) {
+    int biased = (int)(bits >> 52);
+    uint64_t significand = biased ? HIDDEN_BIT | bits % HIDDEN_BIT : bits;
+    int binary_exponent = (biased ? biased : 1) - 1075;
+    /* Below a power of two the neighbour is half as far. */
+    bool lopsided = significand == HIDDEN_BIT && biased > 1;
+    /* floor(log10(the interval's width)) */
+    int exponent = (binary_exponent * 1262611 - (lopsided ? 524031 : 0)) >> 22;
+    int shift = binary_exponent + yoke_power_log2(-exponent) + 1;
+    yoke_uint128 power =
+        yoke_power_bits(powers, -exponent) + (exponent > 0 || -exponent > LAST_EXACT_POWER);
+
+    /* In quarters. The ends belong to the interval only if the significand is even. */
+    uint64_t odd = significand & 1;
+    uint64_t least = scale(power, (4 * significand - 2 + lopsided) << shift) + odd;
+    uint64_t value = scale(power, 4 * significand << shift);
+    uint64_t most = scale(power, (4 * significand + 2) << shift) - odd;
+
+    uint64_t tens = value / 40;
+    bool below_fits = least <= 40 * tens;
+    bool above_fits = 40 * tens + 40 <= most;
+    if (tens && below_fits != above_fits)
+        return (decimal){tens + above_fits, exponent + 1};
+    uint64_t units = value / 4;
+    below_fits = least <= 4 * units;
+    above_fits = 4 * units + 4 <= most;
+    bool above_is_nearer = value + (units & 1) > 4 * units + 2;
+    return (decimal){units + (below_fits != above_fits ? above_fits : above_is_nearer), exponent};
+}
+
+/* Split into fours, pairs and digits, dividing every part of the word at once. */
+static void print_eight_digits(uint64_t value, char *text) {
+    uint64_t word = value / 10000 | value % 10000 << 32;
+    uint64_t hundreds = (word * 10486 >> 20) & 0x0000007f0000007fU;
+    word = hundreds | (word - 100 * hundreds) << 16;
+    uint64_t tens = (word * 103 >> 10) & 0x000f000f000f000fU;
+    word = htole64(tens | (word - 10 * tens) << 8 | 0x3030303030303030U);
+    memcpy(text, &word, sizeof word);
+}
+
+static char *print_scientific(const char *digits, int count, int exponent, char *text) {
+    text[0] = digits[0];
+    text[1] = '.';
+    memcpy(text + 2, digits + 1, MOST_DIGITS - 1);
+    text += count + (count > 1);
+    *text++ = 'e';
+    *text++ = exponent < 0 ? '-' : '+';
+    int size = exponent < 0 ? -exponent : exponent;
+    if (size >= 100)
+        *text++ = (char)('0' + size / 100);
+    *text++ = (char)('0' + size / 10 % 10);
+    *text++ = (char)('0' + size % 10);
+    return text;
+}
+
+/* whole digits come before the point. Copies have fixed sizes, which is faster than exact ones. */
+static char *print_plain(const char *digits, int count, int whole, char *text) {
+    if (whole <= 0) {
+        memset(text, '0', 8);
+        text[1] = '.';
+        memcpy(text + 2 - whole, digits, MOST_DIGITS);
+        return text + 2 - whole + count;
+    }
+    memcpy(text, digits, MOST_DIGITS - 1);
+    text[whole] = '.';
+    memcpy(text + whole + 1, digits + whole, MOST_DIGITS - 1);
+    return text + 1 + (count > whole ? count : whole + 1);
+}
+
+char *yoke_print_double(const yoke_powers *powers, double value, char *text) {
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    *text = '-';
+    text += bits >> 63;
+    bits = bits << 1 >> 1;
+    if (bits == 0)
+        return print_plain("00000000000000000", 1, 1, text);
+
+    decimal number = shortest(powers, bits);
+    while (number.digits < 10000000000000000U) {
+        number.digits *= 10;
+        number.exponent--;
+    }
+    char digits[2 * MOST_DIGITS];
+    memset(digits, '0', sizeof digits);
+    digits[0] = (char)('0' + number.digits / 10000000000000000U);
+    print_eight_digits(number.digits / 100000000 % 100000000, digits + 1);
+    print_eight_digits(number.digits % 100000000, digits + 9);
+    int count = MOST_DIGITS;
+    while (digits[count - 1] == '0')
+        count--;
+
+    int whole = number.exponent + MOST_DIGITS;
+    if (whole < -3 || whole >= MOST_DIGITS)
+        return print_scientific(digits, count, whole - 1, text);
+    return print_plain(digits, count, whole, text);
+}

@@ -1,0 +1,31 @@
+/* The bytes of a file or pipe, unpacked if they are gzipped. */
+#ifndef YOKE_FORMATS_INPUT_H
+#define YOKE_FORMATS_INPUT_H
+
+#include <yoke/context.h>
+
+#include "formats/gzip.h"
+
+typedef struct {
+    yoke_context *context;
+    const char *path;
+    int descriptor;
+    int64_t file_bytes; /* 0 unless it is a regular file */
+    bool ended;         /* a terminal says so only once */
+    bool gzipped;
+    bool inside_member;
+    z_stream stream; /* next_in and avail_in say what is left of raw, gzipped or not */
+    unsigned char raw[1 << 16];
+} yoke_input;
+
+/* yoke_input_close() must follow, even after a failure. */
+yoke_status yoke_input_open(yoke_context *context, const char *path, yoke_input *input);
+void yoke_input_close(yoke_input *input);
+
+/* Read size bytes, or fewer if the input ends. */
+yoke_status yoke_input_read(yoke_input *input, void *bytes, size_t size, size_t *count);
+
+/* Tell the progress callback how far a large file has been read. */
+void yoke_input_progress(const yoke_input *input);
+
+#endif

@@ -1,0 +1,170 @@
+#include "formats/lines.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "formats/parallel.h"
+
+/* Enough to even out the threads' loads, and few enough that a block stays in the cache. */
+#define PIECES_A_THREAD 16
+#define MOST_PIECES 256
+
+typedef struct {
+    yoke_scanner *scanner;
+    const yoke_line_format *format;
+    int64_t most_pieces;
+    yoke_block block;
+    void *records;
+    size_t records_bytes;
+} parser;
+
+const char *yoke_piece_fail(yoke_piece *piece, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    vsnprintf(piece->problem, sizeof piece->problem, format, values);
+    va_end(values);
+    return NULL;
+}
+
+/* Stops at a problem, or at the line that brings the count above most_records. */
+static void parse_piece(const yoke_line_format *format, yoke_piece *piece, int64_t most_records) {
+    piece->count = 0;
+    piece->problem[0] = '\0';
+    int64_t lines = 0;
+    for (const char *line = piece->text.begin; line < piece->text.end; lines++) {
+        const char *end = format->parse(format->state, piece, line);
+        if (!end || piece->count > most_records)
+            break;
+        line = yoke_next_line(end);
+    }
+    piece->lines = lines;
+}
+
+static yoke_status parse_pieces(yoke_worker *worker, int64_t begin, int64_t end, void *argument) {
+    (void)worker;
+    const parser *job = argument;
+    for (int64_t index = begin; index < end; index++)
+        parse_piece(job->format, &job->block.pieces[index], INT64_MAX);
+    return YOKE_OK;
+}
+
+/* The window's whole lines. A CR that ends it may yet be followed by LF. */
+static yoke_span whole_lines(const yoke_scanner *scanner) {
+    yoke_span text = scanner->window;
+    if (scanner->exhausted)
+        return text;
+    text.end -= text.end[-1] == '\r';
+    while (text.end > text.begin && !yoke_is_line_end(text.end[-1]))
+        text.end--;
+    return text;
+}
+
+static yoke_status next_text(const parser *job, yoke_span *text) {
+    yoke_scanner *scanner = job->scanner;
+    YOKE_TRY(yoke_scanner_fill(scanner, (size_t)job->most_pieces * scanner->piece_bytes));
+    for (;;) {
+        *text = whole_lines(scanner);
+        if (text->end > text->begin || scanner->exhausted)
+            return YOKE_OK;
+        YOKE_TRY(yoke_scanner_widen(scanner, scanner->lines_done + 1));
+    }
+}
+
+/* Room for the records of that much text. The last line may lack its line end. */
+static size_t room_for(const yoke_line_format *format, size_t text_bytes) {
+    return (text_bytes / format->least_text + 1) * format->record_bytes;
+}
+
+static yoke_status reserve_records(parser *job) {
+    size_t bytes = room_for(job->format, job->scanner->capacity) +
+                   (size_t)job->most_pieces * job->format->record_bytes;
+    if (bytes <= job->records_bytes)
+        return YOKE_OK;
+    yoke_free(job->records);
+    job->records_bytes = bytes;
+    return yoke_scanner_blame(job->scanner, yoke_allocate(job->scanner->context, (double)bytes,
+                                                          "its values", &job->records));
+}
+
+static void cut_into_pieces(parser *job, yoke_span text) {
+    yoke_block *block = &job->block;
+    block->text_bytes = yoke_span_length(text);
+    int64_t step = yoke_max((int64_t)job->scanner->piece_bytes,
+                            yoke_divide_up((int64_t)block->text_bytes, job->most_pieces));
+    char *records = job->records;
+    for (block->piece_count = 0; text.begin < text.end; block->piece_count++) {
+        yoke_piece *piece = &block->pieces[block->piece_count];
+        const char *last = text.begin + yoke_min(step, text.end - text.begin) - 1;
+        const char *end = yoke_next_line(yoke_line_end(last));
+        piece->text = (yoke_span){text.begin, end < text.end ? end : text.end};
+        piece->powers = &job->scanner->powers;
+        piece->records = records;
+        records += room_for(job->format, yoke_span_length(piece->text));
+        text.begin = piece->text.end;
+    }
+}
+
+/* Number the lines and records, and report the first problem. */
+static yoke_status check_pieces(parser *job) {
+    yoke_scanner *scanner = job->scanner;
+    yoke_block *block = &job->block;
+    int64_t declared = job->format->declared;
+    block->first += block->count;
+    block->count = 0;
+    for (yoke_piece *piece = block->pieces; piece < block->pieces + block->piece_count; piece++) {
+        piece->first = block->first + block->count;
+        if (declared >= 0 && piece->count > declared - piece->first) {
+            parse_piece(job->format, piece, declared - piece->first);
+            yoke_piece_fail(piece, "there are more entries than the %" PRId64 " declared",
+                            declared);
+        }
+        scanner->lines_done += piece->lines;
+        if (piece->problem[0])
+            return yoke_scanner_fail(scanner, scanner->lines_done + 1, "%s", piece->problem);
+        block->count += piece->count;
+    }
+    return YOKE_OK;
+}
+
+static yoke_status parse_blocks(parser *job) {
+    yoke_scanner *scanner = job->scanner;
+    do {
+        yoke_span text;
+        YOKE_TRY(next_text(job, &text));
+        YOKE_TRY(reserve_records(job));
+        cut_into_pieces(job, text);
+        YOKE_TRY(yoke_for_parts(scanner->context, "parse text", job->block.piece_count,
+                                job->block.text_bytes, parse_pieces, job));
+        YOKE_TRY(check_pieces(job));
+        if (job->block.count > 0)
+            YOKE_TRY(job->format->store(job->format->state, &job->block));
+        scanner->window.begin = text.end;
+        yoke_input_progress(&scanner->input);
+    } while (!scanner->exhausted);
+
+    int64_t found = job->block.first + job->block.count;
+    if (found < job->format->declared)
+        return yoke_scanner_fail(scanner, scanner->lines_done,
+                                 "the file is truncated: it ends after %" PRId64 " of the %" PRId64
+                                 " entries declared",
+                                 found, job->format->declared);
+    return YOKE_OK;
+}
+
+yoke_status yoke_parse_lines(yoke_scanner *scanner, const yoke_line_format *format) {
+    int64_t most_pieces =
+        yoke_min(PIECES_A_THREAD * (int64_t)scanner->context->threads, MOST_PIECES);
+    parser job = {.scanner = scanner, .format = format, .most_pieces = most_pieces};
+    void *pieces = NULL;
+    YOKE_TRY(yoke_scanner_blame(scanner, yoke_allocate(scanner->context,
+                                                       (double)most_pieces * sizeof(yoke_piece),
+                                                       "its pieces", &pieces)));
+    job.block.pieces = pieces;
+    yoke_status status = parse_blocks(&job);
+    yoke_free(job.records);
+    yoke_free(pieces);
+    return status;
+}

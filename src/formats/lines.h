@@ -1,0 +1,45 @@
+/* Parse the rest of a scanner's file in parallel.
+ *
+ * The file passes through memory a block at a time. A block is cut at line ends into pieces, each
+ * piece is parsed into records by one task, and the format then stores the block's records. */
+#ifndef YOKE_FORMATS_LINES_H
+#define YOKE_FORMATS_LINES_H
+
+#include "formats/scanner.h"
+
+typedef struct {
+    yoke_span text;
+    const yoke_powers *powers;
+    void *records;
+    int64_t count;     /* of records */
+    int64_t first;     /* the records before this piece, in the whole file; known when storing */
+    int64_t lines;     /* parsed without a problem */
+    char problem[320]; /* with the next line, or "" */
+} yoke_piece;
+
+typedef struct {
+    yoke_piece *pieces;
+    int64_t piece_count;
+    int64_t first; /* the records before this block */
+    int64_t count; /* of records */
+    size_t text_bytes;
+} yoke_block;
+
+typedef struct {
+    /* Append the line's records to the piece and return the address of its line end, or return
+     * yoke_piece_fail(). Runs on any thread. */
+    const char *(*parse)(const void *state, yoke_piece *piece, const char *line);
+    /* Called for each block in the file's order, on the caller's thread. */
+    yoke_status (*store)(void *state, const yoke_block *block);
+    void *state;
+    size_t record_bytes;
+    size_t least_text; /* the fewest characters that give a record, with its delimiter */
+    int64_t declared;  /* the number of records that the header promised, or -1 */
+} yoke_line_format;
+
+yoke_status yoke_parse_lines(yoke_scanner *scanner, const yoke_line_format *format);
+
+/* Record what is wrong with the line being parsed. Returns NULL. */
+const char *yoke_piece_fail(yoke_piece *piece, const char *format, ...) YOKE_PRINTF(2, 3);
+
+#endif

@@ -1,0 +1,24 @@
+/* The parts of the Matrix Market reader that do not depend on how the matrix is stored. */
+#ifndef YOKE_FORMATS_MARKET_H
+#define YOKE_FORMATS_MARKET_H
+
+#include "formats/lines.h"
+
+typedef enum { YOKE_GENERAL, YOKE_SYMMETRIC, YOKE_SKEW } yoke_symmetry;
+
+typedef struct {
+    bool coordinate; /* otherwise an array */
+    bool pattern;    /* entries have no value */
+    yoke_symmetry symmetry;
+    int64_t rows;
+    int64_t columns;
+    int64_t entries; /* of a coordinate file */
+} yoke_market_header;
+
+/* If text starts with "%%MatrixMarket", or a near spelling, return where that ends; else NULL. */
+const char *yoke_market_skip_banner(const char *text);
+
+/* Consume the banner, the comments and the size line. */
+yoke_status yoke_market_read_header(yoke_scanner *scanner, yoke_market_header *header);
+
+#endif

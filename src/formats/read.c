@@ -1,0 +1,130 @@
+/* Tell a file's format from its first bytes. */
+#include "formats/read.h"
+
+#include <inttypes.h>
+
+#include <yoke/files.h>
+
+#include "base/context.h"
+#include "base/numbers.h"
+#include "formats/market.h"
+#include "formats/npy.h"
+
+#define BYTES(text) text, sizeof(text) - 1
+#define SAVE_AS_OTHER "save the matrix as .npy, .mtx or .csv"
+#define UNPACK "unpack it, or use gzip"
+#define WIDE_TEXT "UTF-16 or UTF-32 text", "save it as UTF-8"
+
+/* Files that people hand over by mistake. */
+static const struct {
+    size_t offset;
+    const char *magic;
+    size_t length;
+    const char *name;
+    const char *remedy;
+} strangers[] = {
+    {0, BYTES("PK\3\4"), "a zip archive, such as NumPy's .npz or an .xlsx workbook",
+     "save one array with numpy.save, or one sheet as CSV"},
+    {0, BYTES("\xd0\xcf\x11\xe0"), "an .xls workbook", "save the sheet as CSV"},
+    {0, BYTES("MATLAB 5.0 MAT"), "a MATLAB .mat file", "save the matrix with writematrix"},
+    {0, BYTES("MATLAB 7.3 MAT"), "a MATLAB .mat file", "save the matrix with writematrix"},
+    {0, BYTES("\x89HDF"), "an HDF5 file", SAVE_AS_OTHER},
+    {0, BYTES("PAR1"), "a Parquet file", SAVE_AS_OTHER},
+    {0, BYTES("\x80\4\x95"), "a Python pickle", SAVE_AS_OTHER},
+    {0, BYTES("\x80\5\x95"), "a Python pickle", SAVE_AS_OTHER},
+    {0, BYTES("\xff\xfe"), WIDE_TEXT},
+    {0, BYTES("\xfe\xff"), WIDE_TEXT},
+    {0, BYTES("\0\0\xfe\xff"), WIDE_TEXT},
+    {4, BYTES("1AY&SY"), "compressed with bzip2", UNPACK},
+    {0, BYTES("\3757zXZ"), "compressed with xz", UNPACK},
+    {0, BYTES("\x28\xb5\x2f\xfd"), "compressed with zstd", UNPACK},
+    {0, BYTES("\x1f\x8b"), "gzipped twice", "unpack it once"},
+    {257, BYTES("ustar"), "a tar archive", "extract the matrix from it"},
+    {0, BYTES("version https://git-lfs"), "a Git LFS pointer", "fetch the file with git lfs pull"},
+    {0, BYTES("<!DOCTYPE"), "a web page", "download the matrix itself"},
+    {0, BYTES("<!doctype"), "a web page", "download the matrix itself"},
+};
+
+static bool has_bytes(yoke_span head, size_t offset, const char *magic, size_t length) {
+    return yoke_span_length(head) >= offset + length &&
+           memcmp(head.begin + offset, magic, length) == 0;
+}
+
+/* Its third line is a type such as RUA, and its fourth starts with a Fortran format. */
+static bool is_harwell_boeing(yoke_span head) {
+    const char *third = yoke_next_line(yoke_line_end(yoke_next_line(yoke_line_end(head.begin))));
+    yoke_span type = yoke_next_word(third);
+    return yoke_span_length(type) == 3 && strchr("RCPIQrcpiq", type.begin[0]) &&
+           strchr("SUHZRsuhzr", type.begin[1]) && strchr("AEae", type.begin[2]) &&
+           *yoke_skip_blanks(yoke_next_line(yoke_line_end(third))) == '(';
+}
+
+/* Anywhere in the head: to a table, a banner would be a comment and the entries a matrix. */
+static bool has_banner(yoke_span head) {
+    while ((head.begin = memchr(head.begin, '%', yoke_span_length(head)))) {
+        if (yoke_market_skip_banner(head.begin++))
+            return true;
+    }
+    return false;
+}
+
+static bool is_named_market(const char *path) {
+    yoke_span name = {path, path + strlen(path)};
+    yoke_span_drop(&name, ".gz");
+    return yoke_span_drop(&name, ".mtx") || yoke_span_drop(&name, ".mm");
+}
+
+static yoke_status refuse_strangers(const yoke_scanner *scanner) {
+    yoke_span head = scanner->window;
+    if (head.begin == head.end)
+        return yoke_scanner_fail(scanner, 0, "the file is empty");
+    for (size_t index = 0; index < YOKE_COUNT(strangers); index++) {
+        if (has_bytes(head, strangers[index].offset, strangers[index].magic,
+                      strangers[index].length))
+            return yoke_scanner_fail(scanner, 0, "this is %s; %s", strangers[index].name,
+                                     strangers[index].remedy);
+    }
+    if (yoke_span_has(head, '\0'))
+        return yoke_scanner_fail(
+            scanner, 0, "this is binary data or UTF-16 text, not a .npy file or UTF-8 text");
+    if (is_harwell_boeing(head))
+        return yoke_scanner_fail(scanner, 0,
+                                 "this is a Harwell-Boeing or Rutherford-Boeing file; use the "
+                                 "matrix's Matrix Market form");
+    if (memmem(head.begin, yoke_span_length(head), BYTES("# type: sparse")))
+        return yoke_scanner_fail(scanner, 0, "this is an Octave sparse matrix; " SAVE_AS_OTHER);
+    return YOKE_OK;
+}
+
+yoke_status yoke_read_any(yoke_scanner *scanner, yoke_matrix *out) {
+    if (has_bytes(scanner->window, 0, BYTES(YOKE_NPY_MAGIC)))
+        return yoke_read_npy(scanner, out);
+    YOKE_TRY(refuse_strangers(scanner));
+    if (has_banner(scanner->window) || is_named_market(scanner->path))
+        return yoke_read_market(scanner, out);
+    return yoke_read_table(scanner, out);
+}
+
+yoke_status yoke_read_create_matrix(const yoke_scanner *scanner, int64_t rows, int64_t columns,
+                                    yoke_order order, yoke_matrix *out) {
+    if (rows == 0 || columns == 0)
+        return yoke_scanner_fail(scanner, 0, "the matrix is empty: %" PRId64 " x %" PRId64, rows,
+                                 columns);
+    YOKE_TRY(yoke_scanner_blame(scanner,
+                                yoke_matrix_create(scanner->context, rows, columns, order, out)));
+    if (yoke_max(rows, columns) > YOKE_LARGEST_DIMENSION)
+        return yoke_scanner_fail(scanner, 0, "the matrix has more than %d rows or columns",
+                                 YOKE_LARGEST_DIMENSION);
+    return YOKE_OK;
+}
+
+yoke_status yoke_matrix_read(yoke_context *context, const char *path, yoke_matrix *out) {
+    *out = (yoke_matrix){0};
+    yoke_scanner *scanner = NULL;
+    YOKE_TRY(yoke_scanner_create(context, path, &scanner));
+    yoke_status status = yoke_read_any(scanner, out);
+    if (status != YOKE_OK)
+        yoke_matrix_destroy(out);
+    yoke_scanner_destroy(scanner);
+    return status;
+}

@@ -1,0 +1,34 @@
+/* How a table of numbers is laid out in CSV, TSV or plain text. */
+#ifndef YOKE_FORMATS_TABLE_H
+#define YOKE_FORMATS_TABLE_H
+
+#include "formats/cells.h"
+#include "formats/scanner.h"
+
+typedef enum {
+    YOKE_LABELS_NONE,
+    YOKE_LABELS_TEXT, /* known by not being numbers */
+    YOKE_LABELS_ANY,  /* known from the header */
+} yoke_labels;
+
+typedef struct {
+    char separator;
+    char mark;          /* the decimal point or comma */
+    int64_t margin;     /* empty cells that start every row */
+    yoke_labels labels; /* in the cell after the margin */
+    int64_t columns;    /* of values */
+    int64_t model_line; /* the row that all this was taken from */
+} yoke_table_layout;
+
+/* Work out the layout, and consume the titles and header. */
+yoke_status yoke_table_find_layout(yoke_scanner *scanner, yoke_table_layout *layout);
+
+/* Set layout->mark from the rows ahead. Two columns may turn out to be one with decimal commas.
+ * header_cells counts the cells of the line above the data, if any. */
+yoke_status yoke_table_find_mark(yoke_scanner *scanner, int64_t header_cells,
+                                 yoke_table_layout *layout);
+
+/* yoke_scanner_peek(), passing over filler lines. */
+yoke_status yoke_table_peek_row(yoke_scanner *scanner, yoke_line *line);
+
+#endif

@@ -1,0 +1,217 @@
+/* Find the first line that is plainly a row of numbers, and take it as the model. A line above it
+ * is skipped only if it could not be a row like the model. Otherwise the data starts there, and the
+ * parser says what is wrong with it. */
+#include <inttypes.h>
+
+#include "base/context.h"
+#include "formats/table.h"
+
+#define MOST_LINES_BEFORE_MODEL 1000
+
+/* In order of preference: a comma may be a decimal mark, and a blank may be padding. */
+static const char separators[] = {';', '\t', '|', ',', YOKE_BLANKS};
+
+/* What a line holds, split at one separator. Empty cells at either end are not counted. */
+typedef struct {
+    int64_t line_number; /* 0 for no line */
+    char separator;
+    int64_t margin;
+    int64_t cells;
+    int64_t of_kind[YOKE_CELL_WORD + 1];
+    yoke_cell_kind first_kind;
+    bool first_quoted;
+    bool last_quoted;
+    int64_t first_index; /* the first cell if it is plain digits, else -1 */
+    bool counts_up;      /* the cells are 0, 1, 2, ... or 1, 2, 3, ... */
+} row;
+
+static int64_t names_in(const row *line) {
+    return line->of_kind[YOKE_CELL_NAME] + line->of_kind[YOKE_CELL_WORD];
+}
+
+static int64_t values_in(const row *line) {
+    return line->of_kind[YOKE_CELL_NUMBER] + line->of_kind[YOKE_CELL_FAULTY];
+}
+
+static bool starts_with_name(const row *line) {
+    return line->first_kind >= YOKE_CELL_NAME;
+}
+
+static void add_cell(row *line, yoke_cell cell, yoke_cell_kind kind, int64_t position) {
+    int64_t index = 0;
+    if (yoke_parse_digits(cell.text.begin, &index) != cell.text.end)
+        index = -1;
+    if (line->cells == 0) {
+        line->margin = position;
+        line->first_kind = kind;
+        line->first_quoted = cell.quoted;
+        line->first_index = index;
+        line->counts_up = index == 0 || index == 1;
+    }
+    line->counts_up &= index == line->first_index + line->cells;
+    line->cells = position + 1 - line->margin;
+    line->of_kind[kind]++;
+    line->last_quoted = cell.quoted;
+}
+
+static row split(const yoke_scanner *scanner, yoke_line text, char separator) {
+    row line = {.separator = separator};
+    if (!text.text.begin)
+        return line;
+    line.line_number = text.number;
+    yoke_cell cell;
+    for (int64_t position = 0; yoke_next_cell(&text.text.begin, separator, &cell); position++) {
+        yoke_cell_kind kind = yoke_classify_cell(&scanner->powers, cell.text);
+        if (kind != YOKE_CELL_EMPTY)
+            add_cell(&line, cell, kind, position);
+    }
+    return line;
+}
+
+/* All numbers, after a label if there is one. */
+static bool is_clean(const row *line) {
+    int64_t numbers = line->of_kind[YOKE_CELL_NUMBER];
+    return numbers > 0 && numbers + starts_with_name(line) == line->cells;
+}
+
+/* The first split that is clean, or else the one that finds the most values. */
+static row split_best(const yoke_scanner *scanner, yoke_line text) {
+    row best = {0};
+    /* Where tabs alone separate, two in a row mean a missing value. */
+    bool only_tabs = yoke_span_has(text.text, '\t') && !yoke_span_has(text.text, ' ');
+    for (size_t index = 0; index < sizeof separators; index++) {
+        char separator = separators[index];
+        if (separator == YOKE_BLANKS ? only_tabs : !yoke_span_has(text.text, separator))
+            continue;
+        row line = split(scanner, text, separator);
+        if (is_clean(&line))
+            return line;
+        if (values_in(&line) > values_in(&best))
+            best = line;
+    }
+    return best;
+}
+
+yoke_status yoke_table_peek_row(yoke_scanner *scanner, yoke_line *line) {
+    do {
+        YOKE_TRY(yoke_scanner_peek(scanner, line));
+    } while (line->text.begin && yoke_is_filler_line(line->text.begin));
+    return YOKE_OK;
+}
+
+static bool has_same_shape(const row *one, const row *other) {
+    return one->margin == other->margin && one->cells == other->cells &&
+           starts_with_name(one) == starts_with_name(other);
+}
+
+/* "Table 1" and ",0,1" are clean too, so a row with a label or margin needs the next to match.
+ * Without any such row, the first line with values serves, and the parser will fault it. */
+static yoke_status find_model(yoke_scanner *scanner, row *model, row *next) {
+    *model = *next = (row){0};
+    yoke_line text = {0};
+    YOKE_TRY(yoke_table_peek_row(scanner, &text));
+    for (int count = 0; text.text.begin && count <= MOST_LINES_BEFORE_MODEL; count++) {
+        row line = split_best(scanner, text);
+        YOKE_TRY(yoke_table_peek_row(scanner, &text));
+        if (values_in(&line) == 0)
+            continue;
+        row after = split(scanner, text, line.separator);
+        bool plain = line.margin == 0 && !starts_with_name(&line);
+        bool found =
+            is_clean(&line) && (plain || !after.line_number || has_same_shape(&line, &after));
+        if (found || !model->line_number) {
+            *model = line;
+            *next = after;
+        }
+        if (found)
+            break;
+    }
+    if (!model->line_number)
+        return yoke_scanner_fail(scanner, 0, "there are no numbers in the first %d lines of text",
+                                 MOST_LINES_BEFORE_MODEL);
+    return YOKE_OK;
+}
+
+/* An empty corner, then a cell over each column of the model but its first. */
+static bool has_corner(const row *line, const row *model) {
+    return line->margin == model->margin + 1 && line->cells == model->cells - 1;
+}
+
+static bool is_title(const row *line, const row *model) {
+    bool labelled = starts_with_name(model);
+    int64_t columns = model->cells - labelled;
+    int64_t values = values_in(line);
+    int64_t words = line->of_kind[YOKE_CELL_WORD];
+    if (values == 0 || (has_corner(line, model) && (labelled || line->counts_up)))
+        return true;
+    if (!starts_with_name(line))
+        return line->of_kind[YOKE_CELL_NUMBER] == 0 && words > 0 && line->cells != model->cells;
+    if (line->separator == YOKE_BLANKS && words >= 2 && words >= values)
+        return true;
+    if (model->cells == 1 && line->first_kind == YOKE_CELL_WORD)
+        return true;
+    return line->cells != model->cells && values < columns && !(labelled && names_in(line) == 1);
+}
+
+/* Consume the titles, and give the last of them. */
+static yoke_status skip_titles(yoke_scanner *scanner, const row *model, row *header) {
+    *header = (row){0};
+    for (;;) {
+        yoke_line text = {0};
+        YOKE_TRY(yoke_table_peek_row(scanner, &text));
+        row line = split(scanner, text, model->separator);
+        if (text.number >= model->line_number || !is_title(&line, model))
+            return YOKE_OK;
+        /* Above a single column, the header shows whether commas separate. */
+        *header = model->cells == 1 ? split(scanner, text, ',') : line;
+        yoke_scanner_consume(scanner, text);
+    }
+}
+
+/* pandas and R number the rows, and leave the cell above those numbers empty or out. */
+static yoke_status find_labels(const yoke_scanner *scanner, const row *header, const row *model,
+                               const row *next, yoke_labels *labels) {
+    *labels = starts_with_name(model) ? YOKE_LABELS_TEXT : YOKE_LABELS_NONE;
+    if (!header->line_number || model->cells == 1)
+        return YOKE_OK;
+    bool quoted = model->first_quoted && !model->last_quoted;
+    if (quoted && header->cells == model->cells - 1)
+        *labels = YOKE_LABELS_ANY;
+    if (!has_corner(header, model))
+        return YOKE_OK;
+    bool numbered = (model->first_index == 0 || model->first_index == 1) &&
+                    (!next->line_number || next->first_index == model->first_index + 1);
+    if (*labels == YOKE_LABELS_NONE && !numbered && model->first_kind == YOKE_CELL_NUMBER)
+        return yoke_scanner_fail(scanner, header->line_number,
+                                 "the first cell is empty, so the first column may be row labels "
+                                 "or data; delete that column or fill the cell");
+    *labels = YOKE_LABELS_ANY;
+    return YOKE_OK;
+}
+
+/* pandas writes 0, 1, 2, ... over unnamed columns, but that is also a possible row. */
+static void warn_of_numbered_header(const yoke_scanner *scanner, const row *model,
+                                    const row *next) {
+    if (model->counts_up && model->first_index == 0 && model->cells > 2 && next->line_number &&
+        next->first_index < 0)
+        yoke_warn(scanner->context,
+                  "%s, line %" PRId64
+                  ": 0, 1, 2, ... is read as data; if it is a header, delete it "
+                  "or save with header=False",
+                  scanner->path, model->line_number);
+}
+
+yoke_status yoke_table_find_layout(yoke_scanner *scanner, yoke_table_layout *layout) {
+    row model;
+    row next;
+    row header;
+    YOKE_TRY(find_model(scanner, &model, &next));
+    YOKE_TRY(skip_titles(scanner, &model, &header));
+    *layout = (yoke_table_layout){
+        .separator = model.separator, .margin = model.margin, .model_line = model.line_number};
+    YOKE_TRY(find_labels(scanner, &header, &model, &next, &layout->labels));
+    layout->columns = model.cells - (layout->labels != YOKE_LABELS_NONE);
+    if (layout->labels == YOKE_LABELS_NONE)
+        warn_of_numbered_header(scanner, &model, &next);
+    return yoke_table_find_mark(scanner, header.cells, layout);
+}

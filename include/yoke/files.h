@@ -23,6 +23,13 @@ YOKE_API yoke_status yoke_matrix_write(yoke_context *context, const char *path, 
 /* Check, before a long computation, that path has a known extension and can be written. */
 YOKE_API yoke_status yoke_matrix_check_output(yoke_context *context, const char *path);
 
+/* Write any bytes to a file that appears whole or not at all. Errors: YOKE_ERR_FILE. */
+YOKE_API yoke_status yoke_file_replace(yoke_context *context, const char *path, const void *bytes,
+                                       size_t size);
+
+/* Check that path can be written, without changing anything or opening a pipe. */
+YOKE_API yoke_status yoke_file_check(yoke_context *context, const char *path);
+
 #ifdef __cplusplus
 }
 #endif

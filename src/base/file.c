@@ -224,3 +224,10 @@ yoke_status yoke_file_finish(yoke_file *file, yoke_status status) {
     release(file);
     return status;
 }
+
+yoke_status yoke_file_replace(yoke_context *context, const char *path, const void *bytes,
+                              size_t size) {
+    yoke_file file;
+    YOKE_TRY(yoke_file_create(context, path, &file));
+    return yoke_file_finish(&file, yoke_file_write(&file, bytes, size));
+}

@@ -12,7 +12,7 @@
 
 #include <limits.h>
 
-#include <yoke/context.h>
+#include <yoke/files.h>
 
 typedef struct {
     yoke_context *context;
@@ -31,8 +31,5 @@ yoke_status yoke_file_write(yoke_file *file, const void *bytes, size_t size);
 
 /* If status is YOKE_OK, put the file in place. Otherwise discard it and return status. */
 yoke_status yoke_file_finish(yoke_file *file, yoke_status status);
-
-/* Check that yoke_file_create() would succeed, without changing anything or opening a pipe. */
-yoke_status yoke_file_check(yoke_context *context, const char *path);
 
 #endif

@@ -27,6 +27,7 @@ set_target_properties(yoke PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PRO
 add_subdirectory(cli)
 if(YOKE_BUILD_TESTS)
     enable_testing()
+    add_custom_target(thread_tests) # builds only the tests labelled "threads"
     add_subdirectory(tests)
     add_subdirectory(examples)
 endif()

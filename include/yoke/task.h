@@ -28,7 +28,7 @@ YOKE_API yoke_status yoke_array_create(yoke_context *context, void *data, int64_
                                        size_t element_size, const yoke_reduction *reduction,
                                        yoke_array **out);
 
-/* Wait for submitted tasks and stop tracking. Accepts NULL. */
+/* Wait for submitted tasks and stop tracking, before the context is destroyed. Accepts NULL. */
 YOKE_API void yoke_array_destroy(yoke_array *array);
 
 typedef enum {
@@ -83,7 +83,7 @@ typedef yoke_status (*yoke_loop_function)(yoke_worker *worker, int64_t begin, in
  *
  * worker is the one passed to the running task or loop body, or yoke_context_worker() outside
  * them. It runs pieces of this loop, and nothing else, until the loop ends; idle workers join in.
- * The first failure stops the loop and is returned. */
+ * The first failure stops the loop and is returned. name is borrowed as a task's is. */
 YOKE_API yoke_status yoke_parallel_for(yoke_worker *worker, const char *name, int64_t count,
                                        int64_t grain, yoke_loop_function body, void *argument);
 

@@ -1,28 +1,82 @@
-/* A context that runs every task and loop on the caller's thread, in order. */
+/* Making and destroying a context. Making one starts no thread and loads nothing. */
 #include "base/context.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/cpu.h"
 #include "base/numbers.h"
+#include "runtime/cores.h"
+#include "runtime/runtime.h"
+#include "runtime/task.h"
 
-#define MOST_ACCESSES 64
+#define MOST_THREADS 4096
 
-struct yoke_worker {
-    yoke_context *context;
-};
+/* NULL if the variable is unset or empty. */
+static const char *variable(const char *name) {
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
 
-struct yoke_runtime {
-    yoke_worker worker;
-    yoke_status failure;
-};
+static yoke_status choose_threads(yoke_context *context, int asked) {
+    if (asked < 0 || asked > MOST_THREADS)
+        return yoke_fail(context, YOKE_ERR_ARGUMENT,
+                         "the number of threads is %d; use 1 to %d, or 0 for the default", asked,
+                         MOST_THREADS);
+    const char *text = asked == 0 ? variable("YOKE_THREADS") : NULL;
+    long threads = asked;
+    if (text) {
+        char *end = NULL;
+        threads = strtol(text, &end, 10);
+        if (*end || threads < 0 || threads > MOST_THREADS)
+            return yoke_fail(context, YOKE_ERR_ARGUMENT,
+                             "YOKE_THREADS is '%s'; use 1 to %d, or 0 for the default", text,
+                             MOST_THREADS);
+    }
+    context->threads = (int)(threads ? threads : yoke_min(yoke_default_threads(), MOST_THREADS));
+    return YOKE_OK;
+}
 
-struct yoke_array {
-    char *data;
-    size_t element_size;
-};
+static yoke_status check_devices(yoke_context *context, const char *asked) {
+    bool given = asked && *asked;
+    const char *name = given ? asked : variable("YOKE_DEVICES");
+    if (!name || strcmp(name, "auto") == 0 || strcmp(name, "all") == 0)
+        return YOKE_OK;
+    for (;; name += strlen("cpu,")) {
+        size_t length = strcspn(name, ",");
+        if (length != strlen("cpu") || strncmp(name, "cpu", length) != 0)
+            return yoke_fail(
+                context, YOKE_ERR_ARGUMENT, "%sthere is no device '%.*s'; use auto, all or cpu",
+                given ? "" : "YOKE_DEVICES: ", (int)yoke_min((int64_t)length, 200), name);
+        if (!name[length])
+            return YOKE_OK;
+    }
+}
+
+/* The runtime and its arrays are one block, each part on cache lines of its own. */
+static yoke_status create_runtime(yoke_context *context) {
+    size_t threads = (size_t)context->threads;
+    size_t heads_bytes =
+        (size_t)yoke_round_up(context->threads * (int64_t)sizeof(uint64_t), YOKE_CACHE_LINE);
+    size_t bytes = sizeof(yoke_runtime) + threads * (sizeof(yoke_worker) + sizeof(yoke_share)) +
+                   heads_bytes + (threads + 1) * sizeof(int);
+    void *block = NULL;
+    YOKE_TRY(yoke_allocate_zeroed(context, (double)bytes, "the workers", &block));
+    yoke_runtime *runtime = context->runtime = block;
+    runtime->context = context;
+    runtime->threads = context->threads;
+    runtime->workers = (yoke_worker *)(runtime + 1);
+    runtime->shares = (yoke_share *)(runtime->workers + threads);
+    runtime->queue_heads = (_Atomic uint64_t *)(runtime->shares + threads);
+    runtime->placement.place_starts = (int *)((char *)runtime->queue_heads + heads_bytes);
+    runtime->placement.place_starts[1] = runtime->threads;
+    runtime->placement.places = 1;
+    for (int index = 0; index < runtime->threads; index++) {
+        runtime->workers[index].runtime = runtime;
+        runtime->workers[index].index = index;
+    }
+    return YOKE_OK;
+}
 
 static yoke_status top_level_loop(yoke_context *context, const char *name, int64_t count,
                                   int64_t grain, yoke_loop_function body, void *argument) {
@@ -34,104 +88,39 @@ yoke_status yoke_context_create(const yoke_context_options *options, yoke_contex
     yoke_context *context = *out = calloc(1, sizeof *context);
     if (!context)
         return YOKE_ERR_MEMORY;
-    context->runtime = calloc(1, sizeof *context->runtime);
-    if (!context->runtime)
-        return yoke_fail(context, YOKE_ERR_MEMORY, "not enough memory for a context");
-    context->runtime->worker.context = context;
-    context->threads = given.threads > 0 ? given.threads : 1;
     context->parallel_for = top_level_loop;
     context->progress = given.progress;
     context->warning = given.warning;
     context->user = given.user;
-    return yoke_cpu_select(context);
+    YOKE_TRY(yoke_cpu_select(context));
+    YOKE_TRY(choose_threads(context, given.threads));
+    YOKE_TRY(check_devices(context, given.devices));
+    YOKE_TRY(create_runtime(context));
+    const char *trace_path = given.trace_path ? given.trace_path : variable("YOKE_TRACE");
+    return trace_path ? yoke_trace_create(context->runtime, trace_path) : YOKE_OK;
+}
+
+yoke_status yoke_context_start(yoke_context *context) {
+    YOKE_TRY(yoke_pool_require_caller(context->runtime, "yoke_context_start"));
+    return yoke_pool_prepare(context->runtime);
 }
 
 void yoke_context_destroy(yoke_context *context) {
     if (!context)
         return;
+    yoke_runtime *runtime = context->runtime;
+    if (runtime && yoke_tasks_drain(runtime, "yoke_context_destroy") != YOKE_OK) {
+        yoke_tasks_fail_as_noted(runtime);
+        return;
+    }
+    if (runtime)
+        yoke_trace_finish(runtime);
     yoke_context_release(context);
-    free(context->runtime);
+    if (runtime) {
+        yoke_pool_stop(runtime);
+        yoke_placement_destroy(&runtime->placement);
+        yoke_graph_destroy(&runtime->graph);
+        yoke_free(runtime);
+    }
     free(context);
-}
-
-yoke_status yoke_context_start(yoke_context *context) {
-    (void)context;
-    return YOKE_OK;
-}
-
-yoke_status yoke_context_write_trace(yoke_context *context) {
-    (void)context;
-    return YOKE_OK;
-}
-
-yoke_status yoke_array_create(yoke_context *context, void *data, int64_t count, size_t element_size,
-                              const yoke_reduction *reduction, yoke_array **out) {
-    (void)count;
-    (void)reduction;
-    *out = malloc(sizeof **out);
-    if (!*out)
-        return yoke_fail(context, YOKE_ERR_MEMORY, "not enough memory for an array");
-    **out = (yoke_array){data, element_size};
-    return YOKE_OK;
-}
-
-void yoke_array_destroy(yoke_array *array) {
-    free(array);
-}
-
-yoke_status yoke_task_submit(yoke_context *context, const yoke_task *task) {
-    struct yoke_runtime *runtime = context->runtime;
-    if (task->access_count > MOST_ACCESSES)
-        return yoke_fail(context, YOKE_ERR_ARGUMENT, "a task has too many accesses");
-    void *data[MOST_ACCESSES];
-    for (int i = 0; i < task->access_count; i++) {
-        const yoke_array *array = task->accesses[i].array;
-        size_t offset = (size_t)task->accesses[i].begin * array->element_size;
-        data[i] = array->data ? array->data + offset : NULL;
-    }
-    if (runtime->failure == YOKE_OK)
-        runtime->failure = yoke_check_cancelled(context);
-    if (runtime->failure == YOKE_OK)
-        runtime->failure = task->run(&runtime->worker, data, task->argument);
-    return YOKE_OK;
-}
-
-yoke_status yoke_task_wait(yoke_context *context) {
-    yoke_status status = context->runtime->failure;
-    context->runtime->failure = YOKE_OK;
-    return status;
-}
-
-yoke_status yoke_task_fail(yoke_worker *worker, yoke_status status, const char *format, ...) {
-    va_list values;
-    va_start(values, format);
-    vsnprintf(worker->context->error, YOKE_MESSAGE_SIZE, format, values);
-    va_end(values);
-    return status;
-}
-
-yoke_status yoke_parallel_for(yoke_worker *worker, const char *name, int64_t count, int64_t grain,
-                              yoke_loop_function body, void *argument) {
-    (void)name;
-    if (grain == 0)
-        grain = count;
-    for (int64_t begin = 0; begin < count; begin += grain) {
-        YOKE_TRY(yoke_check_cancelled(worker->context));
-        YOKE_TRY(body(worker, begin, yoke_min(begin + grain, count), argument));
-    }
-    return YOKE_OK;
-}
-
-yoke_worker *yoke_context_worker(yoke_context *context) {
-    return &context->runtime->worker;
-}
-
-int yoke_worker_index(const yoke_worker *worker) {
-    (void)worker;
-    return 0;
-}
-
-int yoke_context_places(yoke_context *context) {
-    (void)context;
-    return 1;
 }

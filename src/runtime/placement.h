@@ -1,0 +1,53 @@
+/* Where the workers run. Until they are bound there is one place, which has them all. */
+#ifndef YOKE_RUNTIME_PLACEMENT_H
+#define YOKE_RUNTIME_PLACEMENT_H
+
+#include "runtime/graph.h"
+
+/* One worker's part of the plan. */
+typedef struct {
+    atomic_int place;
+    const struct hwloc_bitmap_s *cpus; /* NULL if it is not bound; the caller's are left free */
+} yoke_seat;
+
+/* Workers begin to end - 1. */
+typedef struct {
+    int begin;
+    int end;
+} yoke_span;
+
+typedef struct {
+    int places;
+    int *place_starts; /* the first worker of each place, then the number of workers */
+    bool decided;
+    int64_t due_ns;                  /* when to decide, if nothing has asked by then */
+    struct hwloc_topology *topology; /* NULL if the workers are not bound */
+    bool by_core;
+    int caller_cpu; /* where the caller was last seen */
+    int displaced;  /* the worker that has moved to the caller's seat, or 0 */
+} yoke_placement;
+
+/* New threads are about to start. */
+void yoke_placement_begin(yoke_placement *placement);
+
+/* Bind the running workers, if that is safe and has not been decided. It takes milliseconds, and
+ * cannot fail: without a topology they stay unbound. For the caller only, as is the next. */
+void yoke_placement_decide(yoke_runtime *runtime);
+
+/* Decide if that is due, and keep bound workers off the caller's core. Usually a few ns. */
+void yoke_placement_update(yoke_runtime *runtime);
+
+/* The worker that is to make way when the caller runs on cpu, or 0 for none. */
+int yoke_placement_worker_on(const yoke_runtime *runtime, int cpu);
+
+void yoke_placement_destroy(yoke_placement *placement);
+
+static inline yoke_span yoke_place_workers(const yoke_placement *placement, int place) {
+    return (yoke_span){placement->place_starts[place], placement->place_starts[place + 1]};
+}
+
+static inline int yoke_seat_place(const yoke_seat *seat) {
+    return atomic_load_explicit(&seat->place, memory_order_relaxed);
+}
+
+#endif

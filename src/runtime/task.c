@@ -1,0 +1,182 @@
+/* Submitting tasks and waiting for them.
+ *
+ * A submission that fails halfway needs no undoing. It fails the graph before it releases its
+ * node, so that node is dropped like every other that has not started. */
+#include "runtime/task.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/numbers.h"
+#include "runtime/array.h"
+#include "runtime/runtime.h"
+#include "runtime/worker.h"
+
+/* With this many nodes pending, the caller works until there are an eighth fewer. */
+#define WINDOW 32768
+
+#define MOST_ARGUMENT_BYTES ((size_t)1 << 30)
+
+static const char *name_of(const yoke_task *task) {
+    return task->name ? task->name : "task";
+}
+
+/* What is wrong with an access, or NULL. */
+static const char *fault_of(const yoke_runtime *runtime, const yoke_access *access) {
+    if (!access->array)
+        return "has no array";
+    if (access->array->runtime != runtime)
+        return "is to an array of another context";
+    if (access->mode < YOKE_READ || access->mode > YOKE_REDUCE)
+        return "has an unknown mode";
+    if (access->mode == YOKE_REDUCE && !access->array->reduction.combine)
+        return "reduces into an array that has no reduction";
+    return NULL;
+}
+
+static yoke_status validate_access(yoke_context *context, const yoke_task *task, int index) {
+    const yoke_access *access = &task->accesses[index];
+    const char *fault = fault_of(context->runtime, access);
+    if (fault)
+        return yoke_fail(context, YOKE_ERR_ARGUMENT, "access %d of task '%s' %s", index,
+                         name_of(task), fault);
+    if (access->begin < 0 || access->begin > access->end || access->end > access->array->count)
+        return yoke_fail(context, YOKE_ERR_ARGUMENT,
+                         "access %d of task '%s' has the range [%" PRId64 ", %" PRId64
+                         ") in an array of %" PRId64 " elements",
+                         index, name_of(task), access->begin, access->end, access->array->count);
+    return YOKE_OK;
+}
+
+static yoke_status validate(yoke_context *context, const yoke_task *task) {
+    if (!task)
+        return yoke_fail(context, YOKE_ERR_ARGUMENT, "the task is NULL");
+    const char *name = name_of(task);
+    if (!task->run)
+        return yoke_fail(context, YOKE_ERR_ARGUMENT, "task '%s' has no function to run", name);
+    if (task->argument_size > 0 && !task->argument)
+        return yoke_fail(context, YOKE_ERR_ARGUMENT,
+                         "task '%s' has an argument_size but no argument", name);
+    if (task->argument_size > MOST_ARGUMENT_BYTES)
+        return yoke_fail(context, YOKE_ERR_ARGUMENT,
+                         "task '%s' has an argument of %zu bytes; the limit is %zu", name,
+                         task->argument_size, MOST_ARGUMENT_BYTES);
+    if (task->access_count < 0 || (task->access_count > 0 && !task->accesses))
+        return yoke_fail(context, YOKE_ERR_ARGUMENT, "task '%s' has an access_count of %d%s", name,
+                         task->access_count, task->accesses ? "" : " but no accesses");
+    if (task->place < 0 || (task->place > 0 && task->place > yoke_context_places(context)))
+        return yoke_fail(context, YOKE_ERR_ARGUMENT,
+                         "task '%s' has a place of %d; use 0 for anywhere, or 1 to %d", name,
+                         task->place, yoke_context_places(context));
+    for (int index = 0; index < task->access_count; index++)
+        YOKE_TRY(validate_access(context, task, index));
+    return YOKE_OK;
+}
+
+yoke_status yoke_tasks_fail_as_noted(yoke_runtime *runtime) {
+    const yoke_note *note = &yoke_pool_current_worker(runtime)->note;
+    yoke_failure_record(&runtime->failure, note->status, note->message);
+    return note->status;
+}
+
+yoke_status yoke_tasks_fail_for_memory(yoke_runtime *runtime) {
+    yoke_task_fail(runtime->workers, YOKE_ERR_MEMORY, "not enough memory to submit a task");
+    return yoke_tasks_fail_as_noted(runtime);
+}
+
+/* Make the context's error that of the pending tasks too. */
+static yoke_status fail_with_context(yoke_context *context, yoke_status status) {
+    yoke_failure_record(&context->runtime->failure, status, context->error);
+    return status;
+}
+
+/* Fill in all but the data pointers. False if memory is short. */
+static bool describe(yoke_node *node, const yoke_task *task) {
+    node->name = name_of(task);
+    node->run = task->run;
+    node->priority = task->priority;
+    node->place = task->place;
+    node->argument = task->argument;
+    size_t data_bytes = (size_t)yoke_round_up(task->access_count * (int64_t)sizeof(void *),
+                                              (int64_t)alignof(max_align_t));
+    char *payload = node->payload;
+    if (data_bytes + task->argument_size > sizeof node->payload)
+        payload = node->large_payload = malloc(data_bytes + task->argument_size);
+    if (!payload)
+        return false;
+    node->data = (void **)payload;
+    if (task->argument_size > 0)
+        node->argument = memcpy(payload + data_bytes, task->argument, task->argument_size);
+    return true;
+}
+
+static yoke_status add_access(yoke_runtime *runtime, yoke_node *node, const yoke_access *access,
+                              void **data) {
+    yoke_array *array = access->array;
+    *data = yoke_array_at(array, access->begin);
+    if (access->begin == access->end)
+        return YOKE_OK;
+    if (access->mode == YOKE_REDUCE) {
+        yoke_status status = yoke_copy_create(runtime, node, access, data);
+        return status == YOKE_OK ? status : fail_with_context(runtime->context, status);
+    }
+    bool added = access->mode == YOKE_READ
+                     ? yoke_ranges_read(runtime, &array->ranges, access->begin, access->end, node)
+                     : yoke_ranges_write(runtime, &array->ranges, access->begin, access->end, node);
+    return added ? YOKE_OK : yoke_tasks_fail_for_memory(runtime);
+}
+
+static yoke_status add_task(yoke_runtime *runtime, const yoke_task *task) {
+    yoke_node *node = yoke_graph_add(runtime);
+    if (!node)
+        return yoke_tasks_fail_for_memory(runtime);
+    yoke_status status = describe(node, task) ? YOKE_OK : yoke_tasks_fail_for_memory(runtime);
+    for (int index = 0; index < task->access_count && status == YOKE_OK; index++)
+        status = add_access(runtime, node, &task->accesses[index], &node->data[index]);
+    bool reduces = node->copies != NULL;
+    if (reduces && !yoke_copies_submit(runtime, node))
+        status = YOKE_ERR_MEMORY;
+    yoke_graph_release(runtime, node);
+    if (reduces)
+        yoke_copies_make_room(runtime);
+    return status;
+}
+
+static void keep_within_window(yoke_runtime *runtime) {
+    yoke_graph *graph = &runtime->graph;
+    if (graph->created - graph->known_finished < WINDOW)
+        return;
+    graph->known_finished = yoke_graph_finished(runtime);
+    yoke_worker_help(runtime, WINDOW - WINDOW / 8);
+}
+
+yoke_status yoke_task_submit(yoke_context *context, const yoke_task *task) {
+    yoke_runtime *runtime = context->runtime;
+    if (yoke_pool_require_caller(runtime, "yoke_task_submit") != YOKE_OK ||
+        yoke_pool_prepare(runtime) != YOKE_OK)
+        return yoke_tasks_fail_as_noted(runtime);
+    yoke_status status = validate(context, task);
+    if (status == YOKE_OK)
+        status = yoke_check_cancelled(context);
+    if (status != YOKE_OK)
+        return fail_with_context(context, status);
+    keep_within_window(runtime);
+    return yoke_failure_happened(&runtime->failure) ? YOKE_OK : add_task(runtime, task);
+}
+
+yoke_status yoke_tasks_drain(yoke_runtime *runtime, const char *function) {
+    YOKE_TRY(yoke_pool_require_caller(runtime, function));
+    yoke_pool_check_fork(runtime);
+    yoke_worker_help(runtime, 0);
+    yoke_graph_rewind(&runtime->graph);
+    return YOKE_OK;
+}
+
+yoke_status yoke_task_wait(yoke_context *context) {
+    yoke_failure *failure = &context->runtime->failure;
+    YOKE_TRY(yoke_tasks_drain(context->runtime, "yoke_task_wait"));
+    if (!yoke_failure_happened(failure))
+        return yoke_check_cancelled(context);
+    return yoke_fail(context, atomic_exchange(&failure->status, YOKE_OK), "%s", failure->message);
+}

@@ -1,0 +1,87 @@
+#include "runtime/worker.h"
+
+#include <stdlib.h>
+
+#include "runtime/runtime.h"
+
+static void call_task(yoke_worker *worker, const yoke_node *node) {
+    yoke_runtime *runtime = worker->runtime;
+    unsigned serial = worker->note.serial;
+    int64_t start_ns = yoke_trace_begin(&runtime->trace);
+    worker->depth++;
+    worker->in_task = true;
+    if (node->copies)
+        yoke_copies_clear(node->copies);
+    yoke_status status = node->run(worker, node->data, node->argument);
+    if (status != YOKE_OK)
+        yoke_failure_record_return(&runtime->failure, worker, serial, status, "task", node->name);
+    worker->in_task = false;
+    worker->depth--;
+    if (start_ns)
+        yoke_trace_task(worker, node, start_ns);
+}
+
+/* Run or drop a task. Returns one that it made ready, or NULL. */
+static yoke_node *execute(yoke_worker *worker, yoke_node *node) {
+    yoke_runtime *runtime = worker->runtime;
+    if (yoke_runtime_cancelled(runtime))
+        yoke_failure_record(&runtime->failure, YOKE_ERR_CANCELLED, "cancelled");
+    if (!yoke_failure_happened(&runtime->failure))
+        call_task(worker, node);
+    if (node->copy)
+        yoke_copy_free(&runtime->copies, node->copy);
+    if (node->large_payload)
+        free(node->large_payload);
+    return yoke_graph_finish(worker, node);
+}
+
+/* The next task, or NULL at the end, as yoke_idle_wait() defines it. */
+static yoke_node *next_task(yoke_worker *worker, yoke_node *offer, uint64_t goal) {
+    yoke_node *node = yoke_queue_take(worker, offer, false);
+    while (!node) {
+        if (worker->index == 0 && yoke_graph_finished(worker->runtime) >= goal)
+            return NULL;
+        yoke_idle_result found =
+            yoke_loop_join(worker) ? YOKE_FOUND_WORK : yoke_idle_wait(worker, goal);
+        if (found == YOKE_FOUND_END)
+            return NULL;
+        node = yoke_queue_take(worker, NULL, found == YOKE_FOUND_DISTANT_WORK);
+    }
+    return node;
+}
+
+void yoke_worker_serve(yoke_worker *worker) {
+    yoke_node *offer = NULL;
+    for (yoke_node *node; (node = next_task(worker, offer, 0));) {
+        offer = execute(worker, node);
+        yoke_idle_check_goal(worker->runtime);
+    }
+}
+
+void yoke_worker_help(yoke_runtime *runtime, uint64_t most_pending) {
+    yoke_graph *graph = &runtime->graph;
+    yoke_worker *caller = runtime->workers;
+    yoke_node *offer = NULL;
+    while (graph->created - graph->known_finished > most_pending) {
+        uint64_t goal = graph->created - most_pending;
+        /* Counting is slow, so first run the caller's likely share of what is left. */
+        uint64_t share = (goal - graph->known_finished) / (uint64_t)runtime->threads + 1;
+        for (yoke_node *node; share > 0 && (node = next_task(caller, offer, goal)); share--) {
+            yoke_placement_update(runtime);
+            offer = execute(caller, node);
+        }
+        if (share > 0)
+            offer = NULL;
+        graph->known_finished = yoke_graph_finished(runtime);
+    }
+    if (offer)
+        yoke_queue_deal(runtime, offer);
+}
+
+yoke_worker *yoke_context_worker(yoke_context *context) {
+    return context->runtime->workers;
+}
+
+int yoke_worker_index(const yoke_worker *worker) {
+    return worker->index;
+}

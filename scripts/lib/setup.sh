@@ -86,12 +86,12 @@ install_missing_packages() {
     ((${#missing[@]})) || return 0
     command -v apt-get >/dev/null ||
         die "install what Debian calls ${missing[*]}, and try again"
-    say "these packages are missing: ${missing[*]}"
     if ((EUID != 0)); then
-        can_sudo || die "installing them needs root. Ask for: apt-get install ${missing[*]}"
+        can_sudo || die "packages are missing, and installing them needs root. Ask for:" \
+            "apt-get install ${missing[*]}"
         apt=(sudo "${apt[@]}")
     fi
-    say "installing them with apt-get"
+    say "installing the missing packages: ${missing[*]}"
     # One broken source among the machine's own need not stop the installation.
     "${apt[@]}" update || true
     "${apt[@]}" install -y --no-install-recommends "${missing[@]}" ||

@@ -6,6 +6,7 @@ project(Yoke VERSION ${version} LANGUAGES C)
 option(YOKE_BUILD_TESTS "Build the tests and examples" OFF)
 option(YOKE_BUILD_BENCH "Build the benchmarks" OFF)
 option(YOKE_WERROR "Treat warnings as errors" OFF)
+option(YOKE_FUZZ "Build the libFuzzer targets with the tests; needs clang" OFF)
 set(YOKE_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
 
 include(cmake/Settings.cmake)

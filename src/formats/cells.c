@@ -86,21 +86,25 @@ static bool means_no_value(yoke_span text) {
     return is_spreadsheet_error(text.begin);
 }
 
-/* The first byte of a UTF-8 character outside the blocks of punctuation and symbols counts. */
+/* The first byte of a UTF-8 character counts, except for symbols and full-width forms. */
 static int64_t count_letters(yoke_span text) {
     int64_t letters = 0;
     for (const char *next = text.begin; next < text.end; next++) {
         unsigned char byte = (unsigned char)*next;
         bool exponent = (byte | 0x20) == 'e' && next > text.begin && yoke_is_digit(next[-1]);
-        letters += (yoke_is_letter(*next) && !exponent) || (byte > 0xc2 && byte != 0xe2);
+        letters +=
+            (yoke_is_letter(*next) && !exponent) || (byte > 0xc2 && byte != 0xe2 && byte != 0xef);
     }
     return letters;
 }
 
 static bool has_digit(yoke_span text) {
-    while (text.begin < text.end && !yoke_is_digit(*text.begin))
-        text.begin++;
-    return text.begin < text.end;
+    for (const char *next = text.begin; next < text.end; next++) {
+        bool full_width = next[0] == '\xef' && next[1] == '\xbc' && yoke_is_digit(next[2] ^ '\xa0');
+        if (full_width || yoke_is_digit(*next))
+            return true;
+    }
+    return false;
 }
 
 static bool starts_like_number(yoke_span text) {

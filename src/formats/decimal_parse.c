@@ -11,6 +11,8 @@
 #define INLINE static inline __attribute__((always_inline))
 #define EACH_BYTE(byte) (0x0101010101010101U * (uint64_t)(byte))
 
+#define UNICODE_MINUS "\xe2\x88\x92"
+
 #define DIGITS_IN_A_WORD 19
 /* No tie between two doubles has more significant digits than this. */
 #define DIGITS_THAT_MATTER 768
@@ -212,6 +214,8 @@ const char *yoke_number_problem(yoke_span span, char mark) {
         if (end && (*end == 'i' || *end == 'j'))
             return "is complex, and complex matrices are not supported";
     }
+    if (yoke_span_starts(span, UNICODE_MINUS))
+        return "has a typographic minus sign; write \"-\"";
     if (yoke_span_has(span, mark == '.' ? ',' : '.'))
         return mark == '.' ? "is not a number; use a decimal point and no thousands separators"
                            : "is not a number; use a decimal comma, as other values here do, and "

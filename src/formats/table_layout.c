@@ -22,7 +22,8 @@ typedef struct {
     bool first_quoted;
     bool last_quoted;
     int64_t first_index; /* the first cell if it is plain digits, else -1 */
-    bool counts_up;      /* the cells are 0, 1, 2, ... or 1, 2, 3, ... */
+    int64_t last_index;
+    bool counts_up; /* the cells are 0, 1, 2, ... or 1, 2, 3, ... */
 } row;
 
 static int64_t names_in(const row *line) {
@@ -52,6 +53,7 @@ static void add_cell(row *line, yoke_cell cell, yoke_cell_kind kind, int64_t pos
     line->cells = position + 1 - line->margin;
     line->of_kind[kind]++;
     line->last_quoted = cell.quoted;
+    line->last_index = index;
 }
 
 static row split(const yoke_scanner *scanner, yoke_line text, char separator) {
@@ -126,6 +128,8 @@ static yoke_status find_model(yoke_scanner *scanner, row *model, row *next) {
         if (found)
             break;
     }
+    if (!model->line_number && !text.text.begin)
+        return yoke_scanner_fail(scanner, 0, "the file has no rows of numbers");
     if (!model->line_number)
         return yoke_scanner_fail(scanner, 0, "there are no numbers in the first %d lines of text",
                                  MOST_LINES_BEFORE_MODEL);
@@ -148,7 +152,8 @@ static bool is_title(const row *line, const row *model) {
         return line->of_kind[YOKE_CELL_NUMBER] == 0 && words > 0 && line->cells != model->cells;
     if (line->separator == YOKE_BLANKS && words >= 2 && words >= values)
         return true;
-    if (model->cells == 1 && line->first_kind == YOKE_CELL_WORD)
+    /* "Run 12", but not "about 1.5". */
+    if (model->cells == 1 && line->first_kind == YOKE_CELL_WORD && line->last_index >= 0)
         return true;
     return line->cells != model->cells && values < columns && !(labelled && names_in(line) == 1);
 }
@@ -162,6 +167,9 @@ static yoke_status skip_titles(yoke_scanner *scanner, const row *model, row *hea
         row line = split(scanner, text, model->separator);
         if (text.number >= model->line_number || !is_title(&line, model))
             return YOKE_OK;
+        if (model->cells == 1 && line.last_index >= 0 && line.cells > 1)
+            yoke_warn(scanner->context, "%s, line %" PRId64 ": %s is skipped as a title",
+                      scanner->path, text.number, yoke_quote(text.text).text);
         /* Above a single column, the header shows whether commas separate. */
         *header = model->cells == 1 ? split(scanner, text, ',') : line;
         yoke_scanner_consume(scanner, text);

@@ -1,0 +1,1 @@
+yoke_add_test(base file)

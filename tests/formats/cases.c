@@ -1,0 +1,90 @@
+#include "cases.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "formats/read.h"
+
+typedef struct {
+    yoke_status status;
+    char result[1024]; /* the matrix or the error */
+    char warning[1024];
+} outcome;
+
+static void keep_warning(void *user, const char *message) {
+    outcome *seen = user;
+    snprintf(seen->warning, sizeof seen->warning, "%s", message);
+}
+
+static void print_matrix(yoke_matrix matrix, outcome *seen) {
+    FILE *text = fmemopen(seen->result, sizeof seen->result, "w");
+    assert_non_null(text);
+    for (int64_t row = 0; row < matrix.rows; row++) {
+        for (int64_t column = 0; column < matrix.columns; column++) {
+            const char *gap = row ? "; " : "";
+            fprintf(text, "%s%.15g", column ? " " : gap, *yoke_matrix_at(matrix, row, column));
+        }
+    }
+    assert_int_equal(fclose(text), 0);
+}
+
+static outcome read_once(const char *path, bool line_by_line) {
+    outcome seen = {0};
+    yoke_context *context = NULL;
+    yoke_context_options options = {.threads = 1, .warning = keep_warning, .user = &seen};
+    assert_ok(context, yoke_context_create(&options, &context));
+    yoke_matrix matrix = {0};
+    if (line_by_line) {
+        yoke_scanner *scanner = NULL;
+        seen.status = yoke_scanner_create(context, path, &scanner);
+        if (scanner) {
+            scanner->piece_bytes = 1;
+            seen.status = yoke_read_any(scanner, &matrix);
+        }
+        yoke_scanner_destroy(scanner);
+    } else {
+        seen.status = yoke_matrix_read(context, path, &matrix);
+        assert_true(seen.status == YOKE_OK || !matrix.data);
+    }
+    if (seen.status == YOKE_OK)
+        print_matrix(matrix, &seen);
+    else
+        snprintf(seen.result, sizeof seen.result, "%s", yoke_context_error(context));
+    yoke_matrix_destroy(&matrix);
+    yoke_context_destroy(context);
+    return seen;
+}
+
+static outcome read_both_ways(const void *bytes, size_t size) {
+    const char *path = test_write("case", bytes, size);
+    outcome usual = read_once(path, false);
+    outcome piecemeal = read_once(path, true);
+    assert_string_equal(usual.result, piecemeal.result);
+    return usual;
+}
+
+void expect_good_bytes(const void *bytes, size_t size, const char *matrix, const char *warning) {
+    outcome seen = read_both_ways(bytes, size);
+    bool warned_rightly = warning ? strstr(seen.warning, warning) != NULL : !seen.warning[0];
+    if (strcmp(seen.result, matrix) != 0 || !warned_rightly)
+        fail_msg("%.*s\ngave \"%s\" with the warning \"%s\"", (int)size, (const char *)bytes,
+                 seen.result, seen.warning);
+}
+
+void expect_bad_bytes(const void *bytes, size_t size, yoke_status status, const char *message) {
+    outcome seen = read_both_ways(bytes, size);
+    if (seen.status != status || !strstr(seen.result, message))
+        fail_msg("%.*s\ngave \"%s\", not \"%s\"", (int)size, (const char *)bytes, seen.result,
+                 message);
+    assert_contains(seen.result, test_path("case"));
+}
+
+void expect_good_files(const good_file *files, size_t count) {
+    for (const good_file *file = files; file < files + count; file++)
+        expect_good_bytes(file->contents, strlen(file->contents), file->matrix, file->warning);
+}
+
+void expect_bad_files(const bad_file *files, size_t count) {
+    for (const bad_file *file = files; file < files + count; file++)
+        expect_bad_bytes(file->contents, strlen(file->contents), YOKE_ERR_FORMAT, file->message);
+}

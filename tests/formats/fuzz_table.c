@@ -1,0 +1,6 @@
+#include "fuzzing.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
+    fuzz_read(fuzz_file("", bytes, size), yoke_read_table);
+    return 0;
+}

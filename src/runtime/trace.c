@@ -15,8 +15,6 @@
 #include "runtime/task.h"
 
 #define FORMAT_VERSION 1
-#define BLOCK_EVENTS 256
-#define BLOCKS (YOKE_TRACE_MOST_EVENTS / BLOCK_EVENTS)
 
 /* More than any one call of print() writes. */
 #define LONGEST_PRINT 256
@@ -32,13 +30,13 @@ typedef struct {
 typedef struct yoke_trace_block {
     struct yoke_trace_block *next;
     int count;
-    event events[BLOCK_EVENTS];
+    event events[YOKE_TRACE_BLOCK_EVENTS];
 } block;
 
 yoke_status yoke_trace_create(yoke_runtime *runtime, const char *path) {
     yoke_trace *trace = &runtime->trace;
     YOKE_TRY(yoke_file_check(runtime->context, path));
-    trace->blocks = calloc(BLOCKS, sizeof *trace->blocks);
+    trace->blocks = calloc(YOKE_TRACE_BLOCKS, sizeof *trace->blocks);
     trace->path = trace->blocks ? strdup(path) : NULL;
     if (!trace->path)
         return yoke_fail(runtime->context, YOKE_ERR_MEMORY, "not enough memory for a trace");
@@ -49,10 +47,10 @@ yoke_status yoke_trace_create(yoke_runtime *runtime, const char *path) {
 }
 
 static bool extend_lane(yoke_trace *trace, yoke_trace_lane *lane) {
-    if (atomic_load(&trace->blocks_taken) >= BLOCKS)
+    if (atomic_load(&trace->blocks_taken) >= YOKE_TRACE_BLOCKS)
         return false;
     int index = atomic_fetch_add(&trace->blocks_taken, 1);
-    if (index >= BLOCKS)
+    if (index >= YOKE_TRACE_BLOCKS)
         return false;
     *(lane->last ? &lane->last->next : &lane->first) = &trace->blocks[index];
     lane->last = &trace->blocks[index];
@@ -64,7 +62,7 @@ void yoke_trace_piece(yoke_worker *worker, const char *name, int64_t begin, int6
     yoke_trace_lane *lane = &worker->lane;
     int64_t end_ns = yoke_clock_ns();
     lane->seen++;
-    bool has_room = lane->last && lane->last->count < BLOCK_EVENTS;
+    bool has_room = lane->last && lane->last->count < YOKE_TRACE_BLOCK_EVENTS;
     if (has_room || extend_lane(&worker->runtime->trace, lane))
         lane->last->events[lane->last->count++] = (event){name, start_ns, end_ns, begin, end};
 }
@@ -186,7 +184,7 @@ static yoke_status write_file(yoke_runtime *runtime) {
     YOKE_TRY(yoke_file_finish(&out.file, out.status));
     if (dropped > 0)
         yoke_warn(runtime->context, "the trace holds %d events at most; it lacks the last %" PRId64,
-                  YOKE_TRACE_MOST_EVENTS, dropped);
+                  YOKE_TRACE_BLOCKS * YOKE_TRACE_BLOCK_EVENTS, dropped);
     return YOKE_OK;
 }
 

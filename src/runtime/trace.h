@@ -7,8 +7,9 @@
 #include "base/clock.h"
 #include "runtime/graph.h"
 
-/* Later events are counted but not kept. */
-#define YOKE_TRACE_MOST_EVENTS (1 << 22)
+/* Events beyond these are counted but not kept. */
+#define YOKE_TRACE_BLOCKS 16384
+#define YOKE_TRACE_BLOCK_EVENTS 256
 
 /* A worker's events. */
 typedef struct {

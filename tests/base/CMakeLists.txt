@@ -1,1 +1,3 @@
-yoke_add_test(base file)
+foreach(name context cpu file matrix memory quota workspace)
+    yoke_add_test(base ${name})
+endforeach()

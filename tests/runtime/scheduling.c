@@ -5,7 +5,7 @@
 
 static void tasks_that_do_not_conflict_run_together(MAY_IGNORE void **state) {
     const yoke_access_mode modes[] = {YOKE_READ, YOKE_WRITE, YOKE_REDUCE};
-    FOR_EACH_CONTEXT (context) {
+    FOR_EACH_CONTEXT(context) {
         int64_t values[16] = {0};
         yoke_array *array = integer_array(context, values, 16);
         assert_ok(context, yoke_context_start(context));
@@ -18,8 +18,9 @@ static void tasks_that_do_not_conflict_run_together(MAY_IGNORE void **state) {
                 assert_ok(context, submit(context, increment, NULL,
                                           (yoke_access){array, YOKE_READ_WRITE, 0, 16}));
             for (int i = 0; i < all.size; i++)
-                assert_ok(context, submit(context, meet_task, &all,
-                                          (yoke_access){array, mode, mode == YOKE_WRITE ? i : 0, i + 1}));
+                assert_ok(context,
+                          submit(context, meet_task, &all,
+                                 (yoke_access){array, mode, mode == YOKE_WRITE ? i : 0, i + 1}));
             assert_ok(context, yoke_task_wait(context));
         }
         yoke_array_destroy(array);

@@ -15,7 +15,7 @@ static TASK(check_bytes) {
 }
 
 static void arguments_of_any_size_are_copied_and_aligned(MAY_IGNORE void **state) {
-    FOR_EACH_CONTEXT (context) {
+    FOR_EACH_CONTEXT(context) {
         yoke_array *array = order_array(context, 10);
         unsigned char bytes[4 * 255];
         for (int quarter = 1; quarter <= 255; quarter++) {
@@ -46,8 +46,8 @@ static TASK(cancel_context) {
 }
 
 /* A chain of increments, with one other task in the middle. */
-static void check_broken_chain(yoke_context *context, yoke_task_function middle,
-                               yoke_status status, const char *message) {
+static void check_broken_chain(yoke_context *context, yoke_task_function middle, yoke_status status,
+                               const char *message) {
     int64_t value = 0;
     yoke_access access = {integer_array(context, &value, 1), YOKE_READ_WRITE, 0, 1};
     for (int i = 0; i < 200; i++) {
@@ -64,7 +64,7 @@ static void check_broken_chain(yoke_context *context, yoke_task_function middle,
 }
 
 static void a_failure_drops_later_tasks_and_reaches_the_caller(MAY_IGNORE void **state) {
-    FOR_EACH_CONTEXT (context) {
+    FOR_EACH_CONTEXT(context) {
         check_broken_chain(context, fail_with_message, YOKE_ERR_SINGULAR, "column 7 is zero");
         check_broken_chain(context, fail_silently, YOKE_ERR_SINGULAR,
                            "task 'test' failed: singular matrix");
@@ -86,7 +86,7 @@ static void a_cancelled_context_runs_nothing(MAY_IGNORE void **state) {
 }
 
 static void destroying_waits_and_keeps_the_failure(MAY_IGNORE void **state) {
-    FOR_EACH_CONTEXT (context) {
+    FOR_EACH_CONTEXT(context) {
         int64_t value = 0;
         yoke_access access = {integer_array(context, &value, 1), YOKE_READ_WRITE, 0, 1};
         assert_ok(context, submit(context, increment, NULL, access));
@@ -96,8 +96,9 @@ static void destroying_waits_and_keeps_the_failure(MAY_IGNORE void **state) {
         assert_fails(context, yoke_task_wait(context), YOKE_ERR_SINGULAR, "column 7");
     }
     atomic_int runs = 0;
-    FOR_EACH_CONTEXT (context)
+    FOR_EACH_CONTEXT(context) {
         assert_ok(context, submit(context, count_task, &runs, (yoke_access){0}));
+    }
     assert_int_equal(runs, 4);
 }
 
@@ -125,13 +126,15 @@ static void bad_tasks_are_refused(MAY_IGNORE void **state) {
         {{NULL, YOKE_READ, 0, 1}, "has no array"},
     };
     for (size_t i = 0; i < YOKE_COUNT(cases); i++)
-        check_refused(context,
-                      &(yoke_task){"bad", increment, .accesses = &cases[i].access, .access_count = 1},
-                      cases[i].message);
+        check_refused(
+            context,
+            &(yoke_task){"bad", increment, .accesses = &cases[i].access, .access_count = 1},
+            cases[i].message);
     check_refused(context, NULL, "is NULL");
     check_refused(context, &(yoke_task){0}, "no function");
     check_refused(context, &(yoke_task){.run = increment, .argument_size = 1}, "no argument");
-    check_refused(context, &(yoke_task){.run = increment, .argument = "", .argument_size = SIZE_MAX},
+    check_refused(context,
+                  &(yoke_task){.run = increment, .argument = "", .argument_size = SIZE_MAX},
                   "the limit is");
     check_refused(context, &(yoke_task){.run = increment, .access_count = 1}, "no accesses");
     check_refused(context, &(yoke_task){.run = increment, .access_count = -1}, "of -1");
@@ -178,7 +181,7 @@ static BODY(wait_in_body) {
 }
 
 static void calls_from_a_task_are_refused(MAY_IGNORE void **state) {
-    FOR_EACH_CONTEXT (context) {
+    FOR_EACH_CONTEXT(context) {
         assert_ok(context, submit(context, submit_and_ignore, context, (yoke_access){0}));
         assert_fails(context, yoke_task_wait(context), YOKE_ERR_ARGUMENT,
                      "yoke_task_submit() cannot be called from a task");
@@ -187,7 +190,8 @@ static void calls_from_a_task_are_refused(MAY_IGNORE void **state) {
         assert_fails(context, yoke_task_wait(context), YOKE_ERR_ARGUMENT, "yoke_array_destroy()");
         yoke_array_destroy(array);
         meeting all = {yoke_context_threads(context), 0};
-        assert_fails(context, context->parallel_for(context, "top", all.size, 1, wait_in_body, &all),
+        assert_fails(context,
+                     context->parallel_for(context, "top", all.size, 1, wait_in_body, &all),
                      YOKE_ERR_ARGUMENT, "yoke_task_wait() cannot be called");
     }
 }
@@ -222,8 +226,9 @@ static yoke_status submit_mixture(yoke_context *context, yoke_array *array, int 
                                   {array, YOKE_READ, i < count ? element : 0, count},
                                   {array, YOKE_REDUCE, element / 2, count},
                                   {array, YOKE_REDUCE, 0, element}};
-        yoke_task task = {"test", increment, large, i % 8 ? 0 : sizeof large, accesses,
-                          i < 2 * count ? 2 : 4, 0, 0};
+        yoke_task task = {
+            "test", increment, large, i % 8 ? 0 : sizeof large, accesses, i < 2 * count ? 2 : 4,
+            0,      0};
         YOKE_TRY(yoke_task_submit(context, &task));
     }
     return YOKE_OK;

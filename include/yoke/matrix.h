@@ -28,6 +28,9 @@ YOKE_API yoke_status yoke_matrix_create(yoke_context *context, int64_t rows, int
 /* Free a matrix from yoke_matrix_create() or yoke_matrix_read(), and zero the struct. */
 YOKE_API void yoke_matrix_destroy(yoke_matrix *matrix);
 
+/* Set the a.rows entries of sums to A times a vector of ones. */
+YOKE_API yoke_status yoke_matrix_row_sums(yoke_context *context, yoke_matrix a, double *sums);
+
 /* The address of entry (row, column), counted from 0. */
 static inline double *yoke_matrix_at(yoke_matrix matrix, int64_t row, int64_t column) {
     if (matrix.order == YOKE_ROW_MAJOR)

@@ -52,3 +52,14 @@ void yoke_matrix_destroy(yoke_matrix *matrix) {
     yoke_free(matrix->data);
     *matrix = (yoke_matrix){0};
 }
+
+yoke_status yoke_matrix_row_sums(yoke_context *context, yoke_matrix a, double *sums) {
+    YOKE_TRY(yoke_matrix_validate(context, "the matrix", &a));
+    for (int64_t i = 0; i < a.rows; i++)
+        sums[i] = 0;
+    const bool by_rows = a.order == YOKE_ROW_MAJOR;
+    for (int64_t line = 0; line < (by_rows ? a.rows : a.columns); line++)
+        for (int64_t i = 0; i < (by_rows ? a.columns : a.rows); i++)
+            sums[by_rows ? line : i] += a.data[i + line * a.leading];
+    return YOKE_OK;
+}

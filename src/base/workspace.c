@@ -12,7 +12,8 @@ yoke_status yoke_workspace_take(yoke_context *context, double bytes, const char 
     yoke_workspace *best = NULL;
     yoke_workspace *slots = context->workspaces.slots;
     for (yoke_workspace *slot = slots; slot < slots + YOKE_WORKSPACE_SLOTS; slot++)
-        if (slot->data && (double)slot->bytes >= bytes && (!best || slot->bytes < best->bytes))
+        if (slot->data && (double)slot->bytes >= bytes &&
+            (double)slot->bytes <= 4 * bytes + 65536 && (!best || slot->bytes < best->bytes))
             best = slot;
     if (best) {
         *out = *best;

@@ -1,0 +1,133 @@
+/* Residuals of many columns by matrix products, a panel of S at a time.
+ *
+ * |S| |x| only sets the scale against which a residual is judged, so it is formed in the fastest
+ * precision that keeps three digits of the larger terms. Terms too small for that are lost, which
+ * can only make an error look worse than it is. */
+#include <math.h>
+#include <string.h>
+
+#include "base/context.h"
+#include "base/numbers.h"
+#include "dense/multiply.h"
+#include "dense/refine.h"
+
+#define COPY_GRAIN 512
+
+typedef struct {
+    const yoke_operator *a;
+    yoke_view panel;
+    int64_t column, columns; /* of S, without padding */
+    int64_t rows;            /* with padding */
+    bool absolute;
+    yoke_view x, y;
+    int64_t count;
+} panel_product;
+
+static yoke_status copy_rows(yoke_team team, int64_t begin, int64_t end, void *argument) {
+    const panel_product *job = argument;
+    yoke_conversion conversion = {.rows = end - begin,
+                                  .columns = job->columns,
+                                  .absolute = job->absolute,
+                                  .target = yoke_view_at(job->panel, begin, 0).data,
+                                  .target_leading = job->panel.leading};
+    yoke_operator_copy(job->a, team.engine->real, begin, job->column, &conversion);
+    return YOKE_OK;
+}
+
+/* Y -= S X, or |S| X. */
+static yoke_status subtract_panels(yoke_team team, int64_t begin, int64_t end, void *argument) {
+    (void)begin;
+    (void)end;
+    panel_product *job = argument;
+    const int64_t n = job->a->n;
+    for (job->column = 0; job->column < n; job->column += team.engine->most_depth) {
+        job->columns = yoke_min(team.engine->most_depth, n - job->column);
+        int64_t depth = yoke_round_up(job->columns, team.engine->real->granule);
+        memset(yoke_view_at(job->panel, 0, job->columns).data, 0,
+               (size_t)((depth - job->columns) * job->panel.leading * job->panel.size));
+        YOKE_TRY(yoke_team_for(team, "convert", n, COPY_GRAIN, copy_rows, job));
+        yoke_update update = {.rows = job->rows,
+                              .columns = job->count,
+                              .depth = depth,
+                              .a = job->panel,
+                              .b = yoke_view_at(job->x, job->column, 0),
+                              .c = job->y};
+        YOKE_TRY(yoke_multiply(team, &update));
+    }
+    return YOKE_OK;
+}
+
+static yoke_status run(const yoke_batch *batch, const yoke_engine *engine, panel_product job) {
+    const yoke_real_kernels *real = engine->real;
+    job.rows = yoke_round_up(job.a->n, real->granule);
+    job.panel.leading = yoke_leading_for(job.rows, real->granule);
+    job.panel.size = real->size;
+    job.count = yoke_solve_scratch_vectors(batch->count);
+    yoke_team team = {yoke_context_worker(batch->system.factors->context), engine};
+    return yoke_team_spread(team, "residuals", 1, 1, subtract_panels, &job);
+}
+
+static yoke_status find_residuals(yoke_batch *batch, panel_product job) {
+    const size_t column_bytes = (size_t)batch->leading * sizeof(double);
+    const size_t padding = (size_t)(yoke_solve_scratch_vectors(batch->count) - batch->count);
+    memcpy(batch->r, batch->b, (size_t)batch->count * column_bytes);
+
+    memset(yoke_batch_vector(batch, batch->r, batch->count), 0, padding * column_bytes);
+    memset(yoke_batch_vector(batch, batch->x, batch->count), 0, padding * column_bytes);
+    job.x = (yoke_view){(char *)batch->x, batch->leading, sizeof(double), false};
+    job.y = (yoke_view){(char *)batch->r, batch->leading, sizeof(double), false};
+    return run(batch, &batch->system.factors->engine, job);
+}
+
+static yoke_status find_magnitudes(yoke_batch *batch, const yoke_engine *engine,
+                                   panel_product job) {
+    const int64_t n = job.a->n;
+    const int64_t columns = yoke_solve_scratch_vectors(batch->count);
+    /* FP32 columns take the place of FP64 ones, which leaves room for their longer padding. */
+    job.x = (yoke_view){(char *)batch->best, 2 * batch->leading, sizeof(float), false};
+    job.y = (yoke_view){(char *)batch->scratch, 2 * batch->leading, sizeof(float), false};
+    job.absolute = true;
+    engine->real->convert(&(yoke_conversion){.source = batch->x,
+                                             .source_leading = batch->leading,
+                                             .rows = n,
+                                             .columns = columns,
+                                             .absolute = true,
+                                             .target = job.x.data,
+                                             .target_leading = job.x.leading});
+    for (int64_t j = 0; j < columns; j++)
+        memset(yoke_view_at(job.y, 0, j).data, 0, (size_t)yoke_round_up(n, 16) * sizeof(float));
+    YOKE_TRY(run(batch, engine, job));
+    for (int j = 0; j < batch->count; j++) {
+        const float *negated = (const float *)yoke_view_at(job.y, 0, j).data;
+        const double *b = yoke_batch_vector(batch, batch->b, j);
+        double *magnitudes = yoke_batch_vector(batch, batch->magnitudes, j);
+        for (int64_t i = 0; i < batch->system.factors->padded; i++)
+            magnitudes[i] = fabs(b[i]) - (isfinite(negated[i]) ? negated[i] : 0);
+    }
+    return YOKE_OK;
+}
+
+yoke_status yoke_bulk_residuals(yoke_batch *batch) {
+    const yoke_system *system = &batch->system;
+    const yoke_factors *factors = system->factors;
+    yoke_operator a = system->transposed ? yoke_operator_transposed(system->a) : *system->a;
+    const int64_t rows = yoke_round_up(a.n, 16);
+    const int64_t depth = yoke_round_up(factors->engine.most_depth, 16);
+
+    yoke_engine coarse;
+    YOKE_TRY(yoke_engine_init(factors->context, YOKE_PRECISION_INT16, &coarse));
+    if (coarse.narrow->speed <= 1)
+        coarse = yoke_engine_exact(&coarse);
+    size_t scratch_bytes = yoke_engine_plan_scratch(&coarse, rows, depth);
+    double panel_bytes = (double)(rows + 16) * (double)depth * sizeof(double);
+    yoke_workspace memory;
+    YOKE_TRY(yoke_workspace_take(factors->context, (double)scratch_bytes + panel_bytes,
+                                 "the residuals", &memory));
+    coarse.scratch = memory.data;
+    panel_product job = {.a = &a, .panel.data = coarse.scratch + scratch_bytes};
+    yoke_status status = find_residuals(batch, job);
+    if (status == YOKE_OK)
+        status = find_magnitudes(batch, &coarse, job);
+    yoke_workspace_return(factors->context, &memory);
+    return status;
+}

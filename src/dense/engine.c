@@ -1,0 +1,75 @@
+#include "dense/engine.h"
+
+#include "base/context.h"
+#include "base/cpu.h"
+#include "base/numbers.h"
+#include "dense/kernels/select.h"
+#include "dense/tune.h"
+
+/* Half of the smallest second-level cache among current server CPUs. */
+#define CACHED_BYTES (TUNE("L2", 256) << 10)
+
+/* A whole number of tiles for every kernel. */
+#define ROW_GROUP 48
+
+yoke_status yoke_engine_init(yoke_context *context, yoke_precision precision, yoke_engine *engine) {
+    yoke_precision stored = precision == YOKE_PRECISION_FP64 ? precision : YOKE_PRECISION_FP32;
+    engine->threads = context->threads;
+    YOKE_TRY(yoke_kernel_select(context, stored, &engine->exact));
+    engine->real = engine->exact->real;
+    engine->narrow = engine->exact;
+    engine->narrow_depth = 0;
+    if (precision == stored)
+        return YOKE_OK;
+    YOKE_TRY(yoke_kernel_select(context, precision, &engine->narrow));
+    /* A precision that is no faster was chosen to be studied, so it rounds every product. */
+    if (engine->narrow->speed > 1)
+        engine->narrow_depth = TUNE("ND", 64);
+    return YOKE_OK;
+}
+
+int64_t yoke_engine_cached_rows(int64_t line_bytes) {
+    return yoke_max(CACHED_BYTES / line_bytes / ROW_GROUP, 1) * ROW_GROUP;
+}
+
+size_t yoke_engine_plan_scratch(yoke_engine *engine, int64_t rows, int64_t depth) {
+    int64_t line = yoke_max(engine->exact->line_bytes(engine->exact, depth),
+                            engine->narrow->line_bytes(engine->narrow, depth));
+    engine->most_depth = depth;
+    engine->most_columns = yoke_min(yoke_max(depth, 256), 512);
+    engine->right_bytes = (size_t)(engine->most_columns * line);
+    engine->left_bytes = (size_t)yoke_min(yoke_max(CACHED_BYTES, ROW_GROUP * line), rows * line);
+    engine->left_bytes = (size_t)yoke_round_up((int64_t)engine->left_bytes, YOKE_GRANULE_BYTES);
+    /* The rest is for transposing one granule of lines. */
+    engine->worker_bytes =
+        engine->right_bytes + engine->left_bytes + (size_t)depth * YOKE_GRANULE_BYTES;
+    return engine->worker_bytes * (size_t)engine->threads;
+}
+
+yoke_status yoke_team_call(yoke_team team, yoke_team_function body, int64_t begin, int64_t end,
+                           void *argument) {
+    if (team.engine->real->size == sizeof(double))
+        return body(team, begin, end, argument);
+    uint64_t mode = yoke_cpu_flush_denormals();
+    yoke_status status = body(team, begin, end, argument);
+    yoke_cpu_restore_mode(mode);
+    return status;
+}
+
+typedef struct {
+    const yoke_engine *engine;
+    yoke_team_function body;
+    void *argument;
+} team_loop;
+
+static yoke_status run_piece(yoke_worker *worker, int64_t begin, int64_t end, void *argument) {
+    const team_loop *loop = argument;
+    return yoke_team_call((yoke_team){worker, loop->engine}, loop->body, begin, end,
+                          loop->argument);
+}
+
+yoke_status yoke_team_spread(yoke_team team, const char *name, int64_t count, int64_t grain,
+                             yoke_team_function body, void *argument) {
+    team_loop loop = {team.engine, body, argument};
+    return yoke_parallel_for(team.worker, name, count, grain, run_piece, &loop);
+}

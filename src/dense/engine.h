@@ -1,0 +1,110 @@
+/* What the algorithms run on: a precision's kernels, and scratch memory for each worker.
+ *
+ * The algorithms never look at an entry's type. They move views around and leave the arithmetic
+ * to the engine's kernels, so one copy of each serves every precision. */
+#ifndef YOKE_DENSE_ENGINE_H
+#define YOKE_DENSE_ENGINE_H
+
+#include <yoke/task.h>
+
+#include "dense/kernels/kernels.h"
+
+typedef struct {
+    const yoke_real_kernels *real;
+    const yoke_update_kernel *exact;  /* in the stored type */
+    const yoke_update_kernel *narrow; /* in the precision asked for; may be the same */
+    int64_t narrow_depth;             /* a shallower product is not worth packing narrow */
+    int threads;
+    /* The largest right operand that the scratch holds. */
+    int64_t most_depth, most_columns;
+    char *scratch;
+    size_t right_bytes, left_bytes, worker_bytes;
+} yoke_engine;
+
+/* Choose the kernels. Until it has scratch, an engine can only run thin products. */
+yoke_status yoke_engine_init(yoke_context *context, yoke_precision precision, yoke_engine *engine);
+
+/* Lay out scratch for products of at most this depth, on a matrix of this many rows. Returns the
+ * bytes, a whole number of cache lines, that engine->scratch must then point to. */
+size_t yoke_engine_plan_scratch(yoke_engine *engine, int64_t rows, int64_t depth);
+
+static inline const yoke_update_kernel *yoke_engine_kernel(const yoke_engine *engine,
+                                                           int64_t depth) {
+    return depth >= engine->narrow_depth ? engine->narrow : engine->exact;
+}
+
+/* The same engine with no rounding beyond the stored type. */
+static inline yoke_engine yoke_engine_exact(const yoke_engine *engine) {
+    yoke_engine exact = *engine;
+    exact.narrow = exact.exact;
+    return exact;
+}
+
+/* How many packed rows of a left operand stay in the second-level cache. */
+int64_t yoke_engine_cached_rows(int64_t line_bytes);
+
+/* A worker and its engine. Idle workers join it in loops. */
+typedef struct yoke_team {
+    yoke_worker *worker;
+    const yoke_engine *engine;
+} yoke_team;
+
+typedef yoke_status (*yoke_team_function)(yoke_team team, int64_t begin, int64_t end,
+                                          void *argument);
+
+/* Call body in the engine's floating-point mode: FP32 engines flush denormals. */
+yoke_status yoke_team_call(yoke_team team, yoke_team_function body, int64_t begin, int64_t end,
+                           void *argument);
+
+/* yoke_parallel_for() with each piece run by yoke_team_call(). */
+yoke_status yoke_team_spread(yoke_team team, const char *name, int64_t count, int64_t grain,
+                             yoke_team_function body, void *argument);
+
+/* The same from inside a piece or a task, where a loop of one piece is a plain call. */
+static inline yoke_status yoke_team_for(yoke_team team, const char *name, int64_t count,
+                                        int64_t grain, yoke_team_function body, void *argument) {
+    if (count <= grain)
+        return body(team, 0, count, argument);
+    return yoke_team_spread(team, name, count, grain, body, argument);
+}
+
+/* A column-major matrix in the engine's type, or the transpose of one. */
+typedef struct {
+    char *data;
+    int64_t leading;
+    int size;
+    bool transposed;
+} yoke_view;
+
+/* The part of a view from (row, column) on. */
+static inline yoke_view yoke_view_at(yoke_view view, int64_t row, int64_t column) {
+    view.data +=
+        (view.transposed ? column + row * view.leading : row + column * view.leading) * view.size;
+    return view;
+}
+
+static inline yoke_view yoke_view_transposed(yoke_view view) {
+    view.transposed = !view.transposed;
+    return view;
+}
+
+/* For the few entries that are looked at one by one. */
+static inline double yoke_view_get(yoke_view view, int64_t row, int64_t column) {
+    const void *entry = yoke_view_at(view, row, column).data;
+    return view.size == sizeof(double) ? *(const double *)entry : *(const float *)entry;
+}
+
+static inline void yoke_view_set(yoke_view view, int64_t row, int64_t column, double value) {
+    void *entry = yoke_view_at(view, row, column).data;
+    if (view.size == sizeof(double))
+        *(double *)entry = value;
+    else
+        *(float *)entry = (float)value;
+}
+
+/* An odd number of cache lines, so that the columns of a matrix fall in different cache sets. */
+static inline int64_t yoke_leading_for(int64_t rows, int granule) {
+    return ((rows + granule - 1) / granule | 1) * granule;
+}
+
+#endif

@@ -1,0 +1,93 @@
+/* LU and Cholesky factors in any precision.
+ *
+ * The matrix is padded with the identity to whole granules. LU's row exchanges reach across their
+ * own panel and everything to its right, but not the panels before, so a solve applies them panel
+ * by panel. Cholesky uses the lower triangle. */
+#ifndef YOKE_DENSE_FACTORS_H
+#define YOKE_DENSE_FACTORS_H
+
+#include "base/workspace.h"
+#include "dense/operator.h"
+#include "dense/ownership.h"
+
+#define YOKE_WIDEST_PANEL 4096
+
+/* The most columns in one solve with the factors. */
+#define YOKE_MOST_COLUMNS 512
+
+/* Packed panels in flight. It bounds the look-ahead. */
+#define YOKE_PANEL_BUFFERS 3
+
+typedef struct {
+    int64_t n;
+    yoke_precision precision;
+    yoke_method method;
+    int64_t panel_width; /* 0: tuned */
+    int64_t interval;    /* 0: 1 */
+    bool watch;          /* give up once the pivots show that the precision is hopeless */
+} yoke_factor_options;
+
+typedef struct {
+    yoke_context *context;
+    yoke_factor_options options; /* with the defaults filled in */
+    int64_t padded;
+    int64_t blocks;
+    yoke_engine engine;
+    const yoke_real_kernels *fp64;
+    yoke_ownership ownership;
+    yoke_view values;
+    int32_t *pivots;
+    char *panel_buffers;
+    size_t panel_buffer_bytes;
+    yoke_workspace memory;
+    /* After a failure: the column whose pivot was unusable, or -1 if the watch gave up. */
+    int64_t broken_column;
+    double forecast_condition; /* what the watch last expected */
+} yoke_factors;
+
+/* Refuse a precision, panel width or interval that is out of range. */
+yoke_status yoke_factor_options_check(yoke_context *context, const yoke_factor_options *options);
+
+/* The memory that yoke_factors_create() would take. */
+yoke_status yoke_factors_bytes(yoke_context *context, const yoke_factor_options *options,
+                               double *bytes);
+
+/* Allocate factors. Whatever the status, yoke_factors_destroy() accepts them. */
+yoke_status yoke_factors_create(yoke_context *context, const yoke_factor_options *options,
+                                yoke_factors *factors);
+void yoke_factors_destroy(yoke_factors *factors);
+
+/* Copy the operator in, and sum the magnitudes in its rows and columns into vectors of
+ * factors->padded entries. */
+yoke_status yoke_factors_load(yoke_factors *factors, const yoke_operator *a, double *row_sums,
+                              double *column_sums);
+
+/* Factor in place. YOKE_ERR_SINGULAR means a breakdown in this precision, no more. */
+yoke_status yoke_factors_compute(yoke_factors *factors);
+
+/* x = base + M^-1 b, or M^-T b, where M is the product of the factors. */
+typedef struct {
+    bool transposed;
+    int count;
+    int64_t leading; /* of all the vectors, in entries */
+    const double *b;
+    const double *base; /* may be NULL; b, base and x may coincide */
+    double *x;
+    double *scratch; /* yoke_solve_scratch_vectors(count) vectors */
+} yoke_factor_solve;
+
+yoke_status yoke_factors_solve(const yoke_factors *factors, const yoke_factor_solve *job);
+
+static inline int yoke_solve_scratch_vectors(int count) {
+    return count < YOKE_COLUMN_GROUP ? count : (count + YOKE_COLUMN_GROUP - 1) & -YOKE_COLUMN_GROUP;
+}
+
+/* Replace v, of factors->padded entries, by M v, for LU factors. scratch holds two such vectors. */
+yoke_status yoke_factors_multiply(const yoke_factors *factors, double *v, double *scratch);
+
+/* The first column of a block column, or the padded size for any past the last. */
+static inline int64_t yoke_block_start(const yoke_factors *factors, int64_t block) {
+    return block < factors->blocks ? block * factors->options.panel_width : factors->padded;
+}
+
+#endif

@@ -1,0 +1,128 @@
+/* The stream s = 6364136223846793005 s + 1 mod 2^64 fills the matrix by columns. Going n steps
+ * ahead is again such a map, so entry (i, j) is one multiplication from the first column. */
+#include "dense/hpl_matrix.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/context.h"
+#include "base/numbers.h"
+#include "dense/random.h"
+
+#define EXTRA_VECTORS 2
+
+/* The tunable matrix's b, which gives it a condition number near 1000. Its a is b / 2. */
+static double tunable_b(int64_t n) {
+    return 3.83 / (double)n;
+}
+
+static void generate_stream(const yoke_hpl_problem *problem, int64_t row, int64_t column,
+                            int64_t rows, double *target) {
+    yoke_jump jump = problem->to_column[column];
+    problem->a.fp64.real->random(problem->first_column + row, jump.multiplier, jump.increment,
+                                 target, rows);
+}
+
+static void generate_random(const void *generator, int64_t row, int64_t column, int64_t rows,
+                            int64_t columns, double *block, int64_t leading) {
+    const yoke_hpl_problem *problem = generator;
+    for (int64_t j = column; j < column + columns; j++, block += leading) {
+        generate_stream(problem, row, j, rows, block);
+        if (j >= row && j < row + rows)
+            block[j - row] = problem->diagonal[j];
+    }
+}
+
+/* Fasi and Higham's A = L U, where L has -a below its unit diagonal and U has -b above it. */
+static void generate_tunable(const void *generator, int64_t row, int64_t column, int64_t rows,
+                             int64_t columns, double *block, int64_t leading) {
+    const yoke_hpl_problem *problem = generator;
+    const double b = tunable_b(problem->a.n);
+    const double a = b / 2;
+    const double *products = problem->diagonal; /* i a b */
+    for (int64_t j = column; j < column + columns; j++, block += leading) {
+        int64_t above = yoke_min(yoke_max(j - row, 0), rows);
+        for (int64_t i = 0; i < above; i++)
+            block[i] = products[row + i] - b;
+        const double below = products[j] - a;
+        for (int64_t i = above; i < rows; i++)
+            block[i] = below;
+        if (j >= row && j < row + rows)
+            block[j - row] = 1 + products[j];
+    }
+}
+
+static yoke_jump follow(yoke_jump first, yoke_jump second) {
+    return (yoke_jump){first.multiplier * second.multiplier,
+                       first.increment * second.multiplier + second.increment};
+}
+
+static void lay_out_stream(yoke_hpl_problem *problem, uint64_t seed, int64_t padded) {
+    const int64_t n = problem->a.n;
+    yoke_jump ahead = {1, 0};
+    for (int64_t i = 0; i < n; i++) {
+        ahead = follow(ahead, (yoke_jump){YOKE_RANDOM_MULTIPLIER, 1});
+        problem->first_column[i] = ahead.multiplier * seed + ahead.increment;
+    }
+    memset(problem->first_column + n, 0, (size_t)(padded - n) * sizeof(uint64_t));
+    problem->to_column[0] = (yoke_jump){1, 0};
+    for (int64_t j = 1; j < n + EXTRA_VECTORS; j++)
+        problem->to_column[j] = follow(problem->to_column[j - 1], ahead);
+}
+
+/* Each diagonal entry is the sum of the magnitudes in its row of the stream. */
+static yoke_status make_dominant(yoke_context *context, yoke_hpl_problem *problem, int64_t padded) {
+    const int64_t n = problem->a.n;
+    double *ones = problem->diagonal + padded;
+    double *sums = ones + padded;
+    double *unused = sums + padded;
+    for (int64_t i = 0; i < padded; i++) {
+        ones[i] = i < n;
+        sums[i] = unused[i] = 0;
+    }
+    for (int64_t i = 0; i < n; i++) {
+        double entries[YOKE_COLUMN_GROUP];
+        generate_stream(problem, i - i % YOKE_COLUMN_GROUP, i, YOKE_COLUMN_GROUP, entries);
+        problem->diagonal[i] = entries[i % YOKE_COLUMN_GROUP];
+    }
+    YOKE_TRY(yoke_operator_subtract(context, &problem->a, false,
+                                    &(yoke_vectors){1, padded, ones, unused, NULL, sums}));
+    memcpy(problem->diagonal, sums, (size_t)n * sizeof(double));
+    return YOKE_OK;
+}
+
+yoke_status yoke_hpl_problem_create(yoke_context *context, yoke_hpl_matrix kind, int64_t n,
+                                    uint64_t seed, yoke_hpl_problem *problem) {
+    *problem = (yoke_hpl_problem){
+        .a = {.n = n,
+              .generate = kind == YOKE_HPL_TUNABLE ? generate_tunable : generate_random,
+              .generator = problem}};
+    YOKE_TRY(yoke_engine_init(context, YOKE_PRECISION_FP64, &problem->a.fp64));
+    /* The states, the diagonal, three vectors for make_dominant(), and the jumps. */
+    const int64_t padded = yoke_round_up(n, 16);
+    double bytes =
+        5.0 * (double)padded * sizeof(double) + (double)(n + EXTRA_VECTORS) * sizeof(yoke_jump);
+    YOKE_TRY(yoke_workspace_take(context, bytes, "the generator", &problem->memory));
+    problem->first_column = problem->memory.data;
+    problem->diagonal = (double *)problem->memory.data + padded;
+    problem->to_column = (yoke_jump *)(problem->diagonal + 4 * padded);
+    lay_out_stream(problem, seed, padded);
+
+    if (kind == YOKE_HPL_DOMINANT)
+        return make_dominant(context, problem, padded);
+    const double b = tunable_b(n);
+    for (int64_t i = 0; i < n; i++)
+        problem->diagonal[i] =
+            kind == YOKE_HPL_TUNABLE ? (double)i * (b / 2) * b : 0.35 * sqrt((double)n);
+    return YOKE_OK;
+}
+
+void yoke_hpl_problem_destroy(yoke_context *context, yoke_hpl_problem *problem) {
+    yoke_workspace_return(context, &problem->memory);
+}
+
+void yoke_hpl_vector(const yoke_hpl_problem *problem, int which, double *vector, int64_t padded) {
+    const int64_t n = problem->a.n;
+    generate_stream(problem, 0, n + which, padded, vector);
+    memset(vector + n, 0, (size_t)(padded - n) * sizeof *vector);
+}

@@ -1,0 +1,142 @@
+/* Moving entries: conversion from FP64, transposition and row exchanges. */
+
+/* As many reals as a vector holds doubles. */
+typedef real narrowed __attribute__((vector_size(F64_LANES * sizeof(real))));
+
+INLINE void store_narrowed(real *target, f64v value) {
+    narrowed result = __builtin_convertvector(value, narrowed);
+    memcpy(target, &result, sizeof result);
+}
+
+INLINE f64v load_widened(const real *source) {
+    narrowed value;
+    memcpy(&value, source, sizeof value);
+    return __builtin_convertvector(value, f64v);
+}
+
+INLINE void convert_columns(const yoke_conversion *job, int64_t first, const int width) {
+    const yoke_conversion at = *job;
+    const double *source = at.source + first * at.source_leading;
+    real *target = (real *)at.target + first * at.target_leading;
+    f64v column_sums[4] = {0};
+    int64_t i = 0;
+    for (; i < at.rows; i += F64_LANES) {
+        f64v row_sum = {0};
+        UNROLL
+        for (int j = 0; j < width; j++) {
+            const double *entries = source + i + j * at.source_leading;
+            f64v value = at.rows - i >= F64_LANES ? load_f64(entries)
+                                                  : load_part_f64(entries, (int)(at.rows - i));
+            if (at.row_scale)
+                value = value * load_f64(at.row_scale + i) * at.column_scale[first + j];
+            row_sum += abs_f64(value);
+            column_sums[j] += abs_f64(value);
+            store_narrowed(target + i + j * at.target_leading,
+                           at.absolute ? abs_f64(value) : value);
+        }
+        if (at.row_sums)
+            store_f64(at.row_sums + i, load_f64(at.row_sums + i) + row_sum);
+    }
+    UNROLL
+    for (int j = 0; j < width; j++) {
+        for (int64_t padding = i; padding % GRANULE != 0; padding += F64_LANES)
+            store_narrowed(target + padding + j * at.target_leading, (f64v){0});
+        if (at.column_sums)
+            at.column_sums[first + j] += sum_lanes_f64(column_sums[j]);
+    }
+}
+
+static void convert(const yoke_conversion *job) {
+    int64_t j = 0;
+    for (; j + 4 <= job->columns; j += 4)
+        convert_columns(job, j, 4);
+    for (; j < job->columns; j++)
+        convert_columns(job, j, 1);
+}
+
+/* ZIP(a, b, first) interleaves the halves of a and b that start at lane first. */
+#define ZIP_2(first) (first), (first) + LANES
+#define ZIP_4(first) ZIP_2(first), ZIP_2((first) + 1)
+#define ZIP_8(first) ZIP_4(first), ZIP_4((first) + 2)
+#define ZIP_16(first) ZIP_8(first), ZIP_8((first) + 4)
+#if LANES == 16
+#define ZIP_ORDER ZIP_16
+#elif LANES == 8
+#define ZIP_ORDER ZIP_8
+#elif LANES == 4
+#define ZIP_ORDER ZIP_4
+#else
+#define ZIP_ORDER ZIP_2
+#endif
+#if defined(__clang__)
+#define ZIP(a, b, first) __builtin_shufflevector(a, b, ZIP_ORDER(first))
+#else
+#define ZIP(a, b, first) __builtin_shuffle(a, b, (vector_bits){ZIP_ORDER(first)})
+#endif
+
+/* A perfect shuffle rotates the bits of an entry's index; log2(LANES) of them swap its halves. */
+INLINE void transpose_square(vector square[LANES]) {
+    UNROLL
+    for (int round = 0; round < __builtin_ctz(LANES); round++) {
+        vector zipped[LANES];
+        UNROLL
+        for (int64_t i = 0; i < LANES / 2; i++) {
+            zipped[2 * i] = ZIP(square[i], square[i + LANES / 2], 0);
+            zipped[2 * i + 1] = ZIP(square[i], square[i + LANES / 2], LANES / 2);
+        }
+        UNROLL
+        for (int i = 0; i < LANES; i++)
+            square[i] = zipped[i];
+    }
+}
+
+static void transpose(const void *source, int64_t source_leading, int64_t rows, int64_t columns,
+                      void *target, int64_t target_leading) {
+    for (int64_t j = 0; j < columns; j += LANES) {
+        for (int64_t i = 0; i < rows; i += LANES) {
+            const real *corner = (const real *)source + i + j * source_leading;
+            vector square[LANES];
+            UNROLL
+            for (int k = 0; k < LANES; k++) {
+                if (j + k >= columns)
+                    square[k] = (vector){0};
+                else if (rows - i < LANES)
+                    square[k] = load_part(corner + k * source_leading, (int)(rows - i));
+                else
+                    square[k] = load(corner + k * source_leading);
+            }
+            transpose_square(square);
+            UNROLL
+            for (int k = 0; k < LANES; k++)
+                store((real *)target + j + (i + k) * target_leading, square[k]);
+        }
+    }
+}
+
+INLINE void exchange_pair(real *a, int64_t leading, const int width, int64_t one, int64_t other) {
+    UNROLL
+    for (int j = 0; j < width; j++) {
+        real held = a[one + j * leading];
+        a[one + j * leading] = a[other + j * leading];
+        a[other + j * leading] = held;
+    }
+}
+
+INLINE void exchange_in_columns(real *a, int64_t leading, const int width, const int32_t *pivots,
+                                int64_t begin, int64_t end, bool reverse) {
+    for (int64_t step = begin; step < end; step++) {
+        int64_t i = reverse ? begin + end - 1 - step : step;
+        exchange_pair(a, leading, width, i, pivots[i]);
+    }
+}
+
+static void exchange_rows(void *a, int64_t leading, int64_t columns, const int32_t *pivots,
+                          int64_t begin, int64_t end, bool reverse) {
+    while (begin < end && pivots[begin] == begin)
+        begin++;
+    int64_t j = 0;
+    for (; j + 4 <= columns; j += 4)
+        exchange_in_columns((real *)a + j * leading, leading, 4, pivots, begin, end, reverse);
+    for (; j < columns; j++)
+        exchange_in_columns((real *)a + j * leading, leading, 1, pivots, begin, end, reverse);
+}

@@ -1,0 +1,135 @@
+/* Packing FP32 operands into a narrower format, and the update kernel that results.
+ *
+ * Each chunk of each row of A, and of each column of B, gets its own scale. A 32-bit word holds
+ * PER_WORD entries that lie LANES apart in the depth, so that packing either operand takes only
+ * lane-wise steps. The including file supplies what tile.inc needs, and:
+ *
+ *   PER_WORD, SPEED, UNIT
+ *   SUM_BITS                                  the width of a sum
+ *   LEFT_OFFSET                               what encode() adds to an entry of A
+ *   scale_for(largest, norm, depth, left)     the factor that fits a chunk to the format
+ *   encode(value, left)                       the bits of a scaled entry, in the low end of a lane
+ */
+
+#include "tile.inc"
+
+enum { GROUP = PER_WORD * LANES, CHUNK_DEPTH = PER_WORD * CHUNK_WORDS, ENTRY_BITS = 32 / PER_WORD };
+
+INLINE int64_t words_for(int64_t depth) {
+    return yoke_divide_up(depth, GROUP) * LANES;
+}
+
+INLINE int64_t line_words(int64_t depth) {
+    return words_for(depth) + HEADER_WORDS * yoke_divide_up(depth, CHUNK_DEPTH);
+}
+
+static int64_t line_bytes(const yoke_update_kernel *self, int64_t depth) {
+    (void)self;
+    return line_words(depth) * (int64_t)sizeof(float);
+}
+
+/* Where the squares may have left FP32's range, the norm is bounded from the largest entry.
+ * Chunks that are zero, or too small to scale, get scale 0. */
+INLINE vector safe_scale(vector largest, vector squares, int64_t depth, bool left) {
+    vector_bits in_range = (largest > 0x1p-50F) & (largest < 0x1p50F);
+    vector norm = choose(in_range, sqrt_f32(squares), largest * sqrtf((float)depth));
+    return keep(largest > 0x1p-100F, scale_for(largest, norm, depth, left));
+}
+
+INLINE vector inverse_or_zero(vector scale) {
+    return keep(scale != 0, 1 / scale);
+}
+
+/* One word a lane, from the entries at source, source + step and so on, of which `present` exist.
+ * Adds the entries as encoded, taken as signed integers, to *total. */
+INLINE vector pack_word(const float *source, int64_t step, int64_t present, vector scale, bool left,
+                        i32v *total) {
+    u32v word = {0};
+    UNROLL
+    for (int slot = 0; slot < PER_WORD; slot++) {
+        vector value = slot < present ? load(source + slot * step) : (vector){0};
+        u32v high = encode(value * scale, left) << (32 - ENTRY_BITS);
+        word |= high >> (32 - ENTRY_BITS * (slot + 1));
+        if (LEFT_OFFSET)
+            *total += (i32v)high >> (32 - ENTRY_BITS);
+    }
+    return (vector)word;
+}
+
+INLINE void pack_left_chunk(const float *a, int64_t leading, int64_t depth, float *packed) {
+    vector largest = {0};
+    vector squares[2] = {0};
+    for (int64_t k = 0; k < depth; k += 2) {
+        UNROLL
+        for (int half = 0; half < 2; half++) {
+            vector value = load(a + (k + half) * leading);
+            __builtin_prefetch(a + (k + half) * leading + 32, 0, 2);
+            largest = larger(largest, magnitude(value));
+            squares[half] = multiply_add(value, value, squares[half]);
+        }
+    }
+    vector scale = safe_scale(largest, squares[0] + squares[1], depth, true);
+    store(packed, inverse_or_zero(scale));
+    packed += (int64_t)HEADER_WORDS * LANES;
+    i32v unused = {0};
+    for (int64_t group = 0; group < depth; group += GROUP) {
+        int64_t present = (depth - group) / LANES;
+        for (int64_t k = group; k < group + LANES; k++, packed += LANES)
+            store(packed,
+                  pack_word(a + k * leading, LANES * leading, present, scale, true, &unused));
+    }
+}
+
+static void pack_left(const yoke_update_kernel *self, const void *a, int64_t leading, int64_t rows,
+                      int64_t depth, void *packed) {
+    (void)self;
+    for (int64_t k = 0; k < depth; k += CHUNK_DEPTH)
+        for (int64_t i = 0; i < rows; i += LANES)
+            pack_left_chunk((const float *)a + i + k * leading, leading,
+                            yoke_min(CHUNK_DEPTH, depth - k),
+                            (float *)packed + i * line_words(depth) + line_words(k) * LANES);
+}
+
+INLINE void pack_right_chunk(const float *b, int64_t depth, float *packed) {
+    vector largest = {0};
+    vector squares = {0};
+    for (int64_t k = 0; k < depth; k += LANES) {
+        vector value = load(b + k);
+        largest = larger(largest, magnitude(value));
+        squares = multiply_add(value, value, squares);
+    }
+    vector scale =
+        safe_scale(splat(largest_lane(largest)), splat(sum_lanes(squares)), depth, false);
+    i32v total = {0};
+    for (int64_t k = 0; k < depth; k += GROUP)
+        store(packed + HEADER_WORDS + k / PER_WORD,
+              pack_word(b + k, LANES, (depth - k) / LANES, scale, false, &total));
+    packed[0] = inverse_or_zero(scale)[0];
+    /* The accumulator starts at minus what the offset of A will add to it. */
+    int32_t excess = LEFT_OFFSET * (int32_t)sum_lanes(__builtin_convertvector(total, f32v));
+    uint32_t start = (uint32_t)-excess & UINT32_MAX >> (32 - SUM_BITS);
+    memcpy(packed + 1, &start, sizeof start);
+}
+
+static void pack_right(const yoke_update_kernel *self, const void *b, int64_t leading,
+                       int64_t depth, int64_t columns, void *packed) {
+    (void)self;
+    for (int64_t j = 0; j < columns; j++)
+        for (int64_t k = 0; k < depth; k += CHUNK_DEPTH)
+            pack_right_chunk((const float *)b + k + j * leading, yoke_min(CHUNK_DEPTH, depth - k),
+                             (float *)packed + j * line_words(depth) + line_words(k));
+}
+
+static void multiply(const yoke_update_kernel *self, const yoke_product *job) {
+    (void)self;
+    multiply_lines(job, words_for(job->depth), line_words(job->depth));
+}
+
+const yoke_update_kernel YOKE_KERNEL = {
+    .speed = SPEED,
+    .unit = UNIT,
+    .line_bytes = line_bytes,
+    .pack_left = pack_left,
+    .pack_right = pack_right,
+    .multiply = multiply,
+};

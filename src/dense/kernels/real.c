@@ -1,0 +1,108 @@
+/* FP64 and FP32: the update kernel, and the table of everything else done in those types. */
+#include <float.h>
+#include <math.h>
+
+#include "base/context.h"
+#include "base/numbers.h"
+#include "dense/engine.h"
+#include "dense/kernels/vector.h"
+
+enum {
+    GRANULE = YOKE_GRANULE_BYTES / sizeof(real),
+    TILE_VECTORS = 3,
+    TILE_COLUMNS = VECTOR_REGISTERS / 4,
+    CHUNK_WORDS = 0,
+};
+
+typedef vector accumulator;
+
+INLINE accumulator accumulate(accumulator sum, vector a, vector b) {
+    return multiply_add(a, b, sum);
+}
+
+INLINE vector finish(accumulator sum) {
+    return sum;
+}
+
+#include "copy.inc"
+#include "leaf_factor.inc"
+#include "leaf_solve.inc"
+#include "thin.inc"
+#include "tile.inc"
+#include "vectors.inc"
+
+/* The extra granule keeps lines of a round length out of one cache set. */
+INLINE int64_t line_words(int64_t depth) {
+    return depth + GRANULE;
+}
+
+static int64_t line_bytes(const yoke_update_kernel *self, int64_t depth) {
+    (void)self;
+    return line_words(depth) * (int64_t)sizeof(real);
+}
+
+/* A few columns at a time, so that reading runs down them. */
+static void pack_left(const yoke_update_kernel *self, const void *a, int64_t leading, int64_t rows,
+                      int64_t depth, void *packed) {
+    (void)self;
+    for (int64_t k = 0; k < depth; k += YOKE_COLUMN_GROUP) {
+        for (int64_t i = 0; i < rows; i += LANES) {
+            const real *source = (const real *)a + i + k * leading;
+            real *target = (real *)packed + i * line_words(depth) + k * LANES;
+            UNROLL
+            for (int64_t column = 0; column < YOKE_COLUMN_GROUP; column++)
+                store(target + column * LANES, load(source + column * leading));
+        }
+    }
+}
+
+static void pack_right(const yoke_update_kernel *self, const void *b, int64_t leading,
+                       int64_t depth, int64_t columns, void *packed) {
+    (void)self;
+    for (int64_t j = 0; j < columns; j++)
+        for (int64_t k = 0; k < depth; k += LANES)
+            store((real *)packed + j * line_words(depth) + k,
+                  load((const real *)b + j * leading + k));
+}
+
+static void multiply_packed(const yoke_update_kernel *self, const yoke_product *job) {
+    (void)self;
+    multiply_lines(job, job->depth, line_words(job->depth));
+}
+
+static void multiply_in_place(const yoke_product *job, int64_t a_leading, int64_t b_down,
+                              int64_t b_across) {
+    layout at = {.words = job->depth,
+                 .a_down = LANES,
+                 .a_across = a_leading,
+                 .b_down = b_down,
+                 .b_across = b_across};
+    multiply_tiles(job, at, false);
+}
+
+static const yoke_real_kernels real_kernels = {
+    .size = sizeof(real),
+    .granule = GRANULE,
+    .convert = convert,
+    .transpose = transpose,
+    .exchange_rows = exchange_rows,
+    .factor_leaf = factor_leaf,
+    .solve_leaf = solve_leaf,
+    .multiply = multiply_in_place,
+    .multiply_thin = multiply_thin,
+    .from_fp64 = from_fp64,
+    .to_fp64 = to_fp64,
+    .largest = largest,
+    .largest_ratio = largest_ratio,
+    .random = random_values,
+};
+
+const yoke_update_kernel YOKE_KERNEL = {
+    .real = &real_kernels,
+    .speed = (double)sizeof(float) / sizeof(real),
+    .unit = sizeof(real) == sizeof(float) ? FLT_EPSILON / 2 : DBL_EPSILON / 2,
+    .line_bytes = line_bytes,
+    .pack_left = pack_left,
+    .pack_right = pack_right,
+    .multiply = multiply_packed,
+};

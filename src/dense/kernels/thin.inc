@@ -1,0 +1,164 @@
+/* Products of a matrix with a few vectors, which are bound by reading the matrix.
+ *
+ * Short runs of terms are summed apart and then subtracted from y by Kahan's method, if there is
+ * a carry. That keeps the rounding of a residual well under 2^-53 |A| |x| at any size, so that a
+ * backward error of 2^-52 can be told from noise. */
+
+enum { THIN_WIDTH = 8, DOT_WIDTH = 4, DOT_ROWS = 512 };
+
+/* Columns first to first + width - 1. Past the last column they repeat it. */
+typedef struct {
+    const real *entries[THIN_WIDTH];
+    real scale[THIN_WIDTH];
+} column_group;
+
+INLINE column_group group_columns(const yoke_thin_product *job, int64_t first, const int width) {
+    column_group group;
+    UNROLL
+    for (int j = 0; j < width; j++) {
+        int64_t column = yoke_min(first + j, job->columns - 1);
+        group.entries[j] = (const real *)job->a + column * job->leading;
+        group.scale[j] = job->column_scale ? ((const real *)job->column_scale)[column] : 1;
+    }
+    return group;
+}
+
+INLINE void load_rows(const yoke_thin_product *job, const column_group *group, int64_t i,
+                      const int width, vector *entries) {
+    if (job->rows - i >= LANES) {
+        UNROLL
+        for (int j = 0; j < width; j++)
+            entries[j] = load(group->entries[j] + i);
+    } else {
+        UNROLL
+        for (int j = 0; j < width; j++)
+            entries[j] = load_part(group->entries[j] + i, (int)(job->rows - i));
+    }
+    if (job->row_scale) {
+        vector row_scale = load((const real *)job->row_scale + i);
+        UNROLL
+        for (int j = 0; j < width; j++)
+            entries[j] = entries[j] * row_scale * group->scale[j];
+    }
+}
+
+INLINE vector combine(const vector entries[THIN_WIDTH], const real weights[THIN_WIDTH]) {
+    vector sum = entries[0] * weights[0];
+    UNROLL
+    for (int j = 1; j < THIN_WIDTH; j++)
+        sum = multiply_add(entries[j], splat(weights[j]), sum);
+    return sum;
+}
+
+/* y -= A(:, group) x(group) */
+INLINE void subtract_columns(const yoke_thin_product *job, int64_t first, const int count) {
+    const column_group group = group_columns(job, first, THIN_WIDTH);
+    real x[YOKE_THIN_MOST][THIN_WIDTH];
+    real x_magnitudes[YOKE_THIN_MOST][THIN_WIDTH];
+    for (int v = 0; v < count; v++) {
+        memcpy(x[v], (const real *)job->x + first + v * job->x_leading, sizeof x[v]);
+        for (int64_t j = job->columns - first; j < THIN_WIDTH; j++)
+            x[v][j] = 0;
+        for (int j = 0; job->magnitudes && j < THIN_WIDTH; j++)
+            x_magnitudes[v][j] = (real)fabs((double)x[v][j]);
+    }
+    real *y = job->y;
+    real *carry = job->carry;
+    real *magnitudes = job->magnitudes;
+    for (int64_t i = 0; i < job->rows; i += LANES) {
+        vector entries[THIN_WIDTH];
+        load_rows(job, &group, i, THIN_WIDTH, entries);
+        for (int64_t v = 0, at = i; v < count; v++, at += job->y_leading) {
+            vector sum = combine(entries, x[v]);
+            if (carry)
+                sum += load(carry + at);
+            vector before = load(y + at);
+            vector after = before - sum;
+            store(y + at, after);
+            if (carry)
+                store(carry + at, sum - (before - after));
+        }
+        if (!magnitudes)
+            continue;
+        UNROLL
+        for (int j = 0; j < THIN_WIDTH; j++)
+            entries[j] = magnitude(entries[j]);
+        for (int64_t v = 0, at = i; v < count; v++, at += job->y_leading)
+            store(magnitudes + at, load(magnitudes + at) + combine(entries, x_magnitudes[v]));
+    }
+}
+
+INLINE void subtract_entry(const yoke_thin_product *job, int64_t at, real sum) {
+    real *y = job->y;
+    real *carry = job->carry;
+    if (carry)
+        sum += carry[at];
+    real after = y[at] - sum;
+    if (carry)
+        carry[at] = sum - (y[at] - after);
+    y[at] = after;
+}
+
+/* y(group) -= A(rows, group)^T x(rows), for count vectors from the given one. */
+INLINE void subtract_dots(const yoke_thin_product *job, const column_group *group, int64_t first,
+                          int64_t top, int first_vector, const int count, const bool magnitudes) {
+    vector sums[2][DOT_WIDTH] = {0};
+    vector sizes[2][DOT_WIDTH] = {0};
+    const real *x = (const real *)job->x + first_vector * job->x_leading;
+    for (int64_t i = top; i < yoke_min(top + DOT_ROWS, job->rows); i += LANES) {
+        vector entries[DOT_WIDTH];
+        load_rows(job, group, i, DOT_WIDTH, entries);
+        UNROLL
+        for (int v = 0; v < count; v++) {
+            vector weights = load(x + i + v * job->x_leading);
+            UNROLL
+            for (int j = 0; j < DOT_WIDTH; j++) {
+                sums[v][j] = multiply_add(entries[j], weights, sums[v][j]);
+                if (magnitudes)
+                    sizes[v][j] += magnitude(entries[j] * weights);
+            }
+        }
+    }
+    UNROLL
+    for (int v = 0; v < count; v++) {
+        UNROLL
+        for (int j = 0; j < DOT_WIDTH; j++) {
+            if (first + j >= job->columns)
+                continue;
+            int64_t at = first + j + (first_vector + v) * job->y_leading;
+            subtract_entry(job, at, sum_lanes(sums[v][j]));
+            if (magnitudes)
+                ((real *)job->magnitudes)[at] += sum_lanes(sizes[v][j]);
+        }
+    }
+}
+
+INLINE void subtract_transposed(const yoke_thin_product *job, const bool magnitudes) {
+    for (int64_t first = 0; first < job->columns; first += DOT_WIDTH) {
+        const column_group group = group_columns(job, first, DOT_WIDTH);
+        for (int64_t top = 0; top < job->rows; top += DOT_ROWS) {
+            int v = 0;
+            for (; v + 2 <= job->count; v += 2)
+                subtract_dots(job, &group, first, top, v, 2, magnitudes);
+            if (v < job->count)
+                subtract_dots(job, &group, first, top, v, 1, magnitudes);
+        }
+    }
+}
+
+static void multiply_thin(const yoke_thin_product *product) {
+    /* A copy, which the stores to y cannot be thought to change. */
+    const yoke_thin_product job = *product;
+    if (job.transposed && job.magnitudes) {
+        subtract_transposed(&job, true);
+    } else if (job.transposed) {
+        subtract_transposed(&job, false);
+    } else {
+        for (int64_t first = 0; first < job.columns; first += THIN_WIDTH) {
+            if (job.count == 1)
+                subtract_columns(&job, first, 1);
+            else
+                subtract_columns(&job, first, job.count);
+        }
+    }
+}

@@ -1,0 +1,40 @@
+/* Operations on single vectors, whose length is a whole number of granules. */
+
+static void from_fp64(const double *source, double factor, void *target, int64_t count) {
+    for (int64_t i = 0; i < count; i += F64_LANES)
+        store_narrowed((real *)target + i, load_f64(source + i) * factor);
+}
+
+static void to_fp64(const void *source, double factor, const double *base, double *target,
+                    int64_t count) {
+    for (int64_t i = 0; i < count; i += F64_LANES) {
+        f64v value = load_widened((const real *)source + i) * factor;
+        store_f64(target + i, base ? value + load_f64(base + i) : value);
+    }
+}
+
+static double largest(const void *x, int64_t count) {
+    vector top = {0};
+    for (int64_t i = 0; i < count; i += LANES)
+        top = larger(top, magnitude(load((const real *)x + i)));
+    return largest_lane(top);
+}
+
+static double largest_ratio(const void *x, const void *y, int64_t count) {
+    vector top = {0};
+    for (int64_t i = 0; i < count; i += LANES) {
+        vector above = load((const real *)x + i);
+        vector below = choose((vector_bits)(above == 0), splat(1), load((const real *)y + i));
+        top = larger(top, magnitude(above / below));
+    }
+    return largest_lane(top);
+}
+
+/* The top 52 bits of a state become the fraction of a number in [1, 2). */
+static void random_values(const uint64_t *states, uint64_t multiplier, uint64_t increment,
+                          double *target, int64_t count) {
+    for (int64_t i = 0; i < count; i += F64_LANES) {
+        u64v state = (u64v)load_f64(states + i) * multiplier + increment;
+        store_f64(target + i, (f64v)(state >> 12 | (u64v)splat_f64(1)) - 1.5);
+    }
+}

@@ -1,0 +1,82 @@
+/* Copying the matrix into the factors. The first to touch a block column is a worker of its
+ * owner, which puts its pages there. */
+#include <string.h>
+
+#include "base/context.h"
+#include "base/numbers.h"
+#include "dense/factors.h"
+
+typedef struct {
+    const yoke_factors *factors;
+    const yoke_operator *a;
+    double *row_sums;
+    double *column_sums;
+    int64_t block;
+} loading;
+
+static void load_block(const loading *job) {
+    const yoke_factors *factors = job->factors;
+    const yoke_view values = factors->values;
+    const int64_t n = factors->options.n;
+    int64_t first = yoke_block_start(factors, job->block);
+    int64_t end = yoke_block_start(factors, job->block + 1);
+    yoke_conversion conversion = {.rows = n,
+                                  .columns = yoke_min(end, n) - first,
+                                  .target = yoke_view_at(values, 0, first).data,
+                                  .target_leading = values.leading,
+                                  .row_sums = job->row_sums,
+                                  .column_sums = job->column_sums + first};
+    yoke_operator_copy(job->a, factors->engine.real, 0, first, &conversion);
+    for (int64_t j = n; j < end; j++) {
+        memset(yoke_view_at(values, 0, j).data, 0, (size_t)(factors->padded * values.size));
+        yoke_view_set(values, j, j, 1);
+        factors->pivots[j] = (int32_t)j;
+    }
+}
+
+static yoke_status load_task(yoke_worker *worker, void *const *data, const void *argument) {
+    (void)worker;
+    loading job = *(const loading *)argument;
+    job.row_sums = data[0];
+    load_block(&job);
+    return YOKE_OK;
+}
+
+static void clear(void *elements, int64_t count) {
+    memset(elements, 0, (size_t)count * sizeof(double));
+}
+
+static void add(void *into, const void *from, int64_t count) {
+    for (int64_t i = 0; i < count; i++)
+        ((double *)into)[i] += ((const double *)from)[i];
+}
+
+yoke_status yoke_factors_load(yoke_factors *factors, const yoke_operator *a, double *row_sums,
+                              double *column_sums) {
+    clear(row_sums, factors->padded);
+    clear(column_sums, factors->padded);
+    loading job = {factors, a, row_sums, column_sums, 0};
+    if (factors->blocks == 1) {
+        load_block(&job);
+        return YOKE_OK;
+    }
+
+    static const yoke_reduction sum = {clear, add};
+    yoke_context *context = factors->context;
+    yoke_array *sums = NULL;
+    YOKE_TRY(yoke_array_create(context, row_sums, factors->padded, sizeof(double), &sum, &sums));
+    yoke_status status = YOKE_OK;
+    for (; job.block < factors->blocks && status == YOKE_OK; job.block++) {
+        yoke_task task = {.name = "convert",
+                          .run = load_task,
+                          .argument = &job,
+                          .argument_size = sizeof job,
+                          .accesses = &(yoke_access){sums, YOKE_REDUCE, 0, factors->padded},
+                          .access_count = 1,
+                          .place = 1 + yoke_owner(factors->ownership, job.block)};
+        status = yoke_task_submit(context, &task);
+    }
+    status = yoke_task_wait(context);
+    yoke_array_destroy(sums);
+    return status;
+}

@@ -1,0 +1,132 @@
+/* A matrix that is generated, or stored by rows, passes through a block that fits the first cache.
+ */
+#include "dense/operator.h"
+
+#include <stdalign.h>
+#include <string.h>
+
+#include "base/context.h"
+#include "base/numbers.h"
+#include "dense/multiply.h"
+
+enum { BLOCK_ENTRIES = 2048, GENERATED_ROWS = 256, TRANSPOSED_ROWS = 32 };
+
+/* More at once would push their y out of the cache. */
+enum { VECTORS_AT_ONCE = 16 };
+
+yoke_operator yoke_operator_transposed(const yoke_operator *a) {
+    yoke_operator transposed = *a;
+    transposed.stored = yoke_view_transposed(a->stored);
+    transposed.row_scale = a->column_scale;
+    transposed.column_scale = a->row_scale;
+    return transposed;
+}
+
+typedef struct {
+    const yoke_operator *a;
+    const yoke_thin_product *product;
+} generated_product;
+
+static yoke_status multiply_generated(yoke_team team, int64_t begin, int64_t end, void *argument) {
+    const generated_product *job = argument;
+    const yoke_operator *a = job->a;
+    bool transposed = job->product->transposed;
+    int64_t last_row = transposed ? a->n : end;
+    int64_t last_column = transposed ? end : a->n;
+    alignas(YOKE_GRANULE_BYTES) double entries[BLOCK_ENTRIES];
+    const int64_t width = BLOCK_ENTRIES / GENERATED_ROWS;
+    for (int64_t i = transposed ? 0 : begin; i < last_row; i += GENERATED_ROWS) {
+        for (int64_t j = transposed ? begin : 0; j < last_column; j += width) {
+            yoke_thin_product block = yoke_thin_block(job->product, sizeof(double), i, j,
+                                                      yoke_min(GENERATED_ROWS, last_row - i),
+                                                      yoke_min(width, last_column - j));
+            a->generate(a->generator, i, j, block.rows, block.columns, entries, GENERATED_ROWS);
+            block.a = entries;
+            block.leading = GENERATED_ROWS;
+            team.engine->real->multiply_thin(&block);
+        }
+    }
+    return YOKE_OK;
+}
+
+yoke_status yoke_operator_subtract(yoke_context *context, const yoke_operator *a, bool transposed,
+                                   const yoke_vectors *vectors) {
+    yoke_team team = {yoke_context_worker(context), &a->fp64};
+    bool by_rows = a->stored.transposed;
+    if (vectors->carry)
+        memset(vectors->carry, 0, (size_t)(vectors->count * vectors->leading) * sizeof(double));
+    for (int first = 0; first < vectors->count; first += VECTORS_AT_ONCE) {
+        int64_t at = first * vectors->leading;
+        yoke_thin_product product = {
+            .a = a->stored.data,
+            .leading = a->stored.leading,
+            .rows = a->n,
+            .columns = a->n,
+            .transposed = transposed != by_rows,
+            .row_scale = by_rows ? a->column_scale : a->row_scale,
+            .column_scale = by_rows ? a->row_scale : a->column_scale,
+            .count = (int)yoke_min(VECTORS_AT_ONCE, vectors->count - first),
+            .x = vectors->x + at,
+            .x_leading = vectors->leading,
+            .y = vectors->y + at,
+            .y_leading = vectors->leading,
+            .carry = vectors->carry ? vectors->carry + at : NULL,
+            .magnitudes = vectors->magnitudes ? vectors->magnitudes + at : NULL};
+        if (a->stored.data)
+            YOKE_TRY(yoke_multiply_thin(team, &product));
+        else
+            YOKE_TRY(yoke_team_for(team, "regenerate", a->n, yoke_thin_grain(&a->fp64, &product),
+                                   multiply_generated, &(generated_product){a, &product}));
+    }
+    return YOKE_OK;
+}
+
+/* The part of job that starts i rows down and j columns across, without its source. */
+static yoke_conversion conversion_at(const yoke_conversion *job, int size, int64_t i, int64_t j) {
+    yoke_conversion part = *job;
+    part.target = (char *)job->target + (i + j * job->target_leading) * size;
+    if (job->row_scale) {
+        part.row_scale += i;
+        part.column_scale += j;
+    }
+    if (job->row_sums) {
+        part.row_sums += i;
+        part.column_sums += j;
+    }
+    return part;
+}
+
+void yoke_operator_copy(const yoke_operator *a, const yoke_real_kernels *real, int64_t row,
+                        int64_t column, const yoke_conversion *job) {
+    yoke_conversion whole = *job;
+    if (a->row_scale) {
+        whole.row_scale = a->row_scale + row;
+        whole.column_scale = a->column_scale + column;
+    }
+    if (a->stored.data && !a->stored.transposed) {
+        whole.source = (const double *)yoke_view_at(a->stored, row, column).data;
+        whole.source_leading = a->stored.leading;
+        real->convert(&whole);
+        return;
+    }
+    alignas(YOKE_GRANULE_BYTES) double entries[BLOCK_ENTRIES];
+    const int64_t height = a->stored.data ? TRANSPOSED_ROWS : GENERATED_ROWS;
+    const int64_t width = BLOCK_ENTRIES / height;
+    for (int64_t j = 0; j < job->columns; j += width) {
+        for (int64_t i = 0; i < job->rows; i += height) {
+            yoke_conversion part = conversion_at(&whole, real->size, i, j);
+            part.rows = yoke_min(height, job->rows - i);
+            part.columns = yoke_min(width, job->columns - j);
+            part.source = entries;
+            part.source_leading = height;
+            if (a->stored.data)
+                a->fp64.real->transpose(yoke_view_at(a->stored, row + i, column + j).data,
+                                        a->stored.leading, part.columns, part.rows, entries,
+                                        height);
+            else
+                a->generate(a->generator, row + i, column + j, part.rows, part.columns, entries,
+                            height);
+            real->convert(&part);
+        }
+    }
+}

@@ -1,0 +1,45 @@
+/* The FP64 matrix of a system, stored or generated on demand, with its equilibration. */
+#ifndef YOKE_DENSE_OPERATOR_H
+#define YOKE_DENSE_OPERATOR_H
+
+#include "dense/engine.h"
+
+/* Fill a column-major block, which starts on a granule and has room for whole granules. */
+typedef void (*yoke_generate_function)(const void *generator, int64_t row, int64_t column,
+                                       int64_t rows, int64_t columns, double *block,
+                                       int64_t leading);
+
+/* It stands for S = diag(row_scale) A diag(column_scale), or for A if there are no scales. */
+typedef struct {
+    int64_t n;
+    yoke_view stored; /* data is NULL if the matrix is generated */
+    yoke_generate_function generate;
+    const void *generator;
+    double *row_scale; /* powers of two, padded with zeros to 16 entries */
+    double *column_scale;
+    yoke_engine fp64; /* without scratch */
+} yoke_operator;
+
+/* Several FP64 vectors, padded with zeros to a granule, one after another. */
+typedef struct {
+    int count;
+    int64_t leading;
+    const double *x;
+    double *y;
+    double *carry;      /* optional scratch, shaped like y, for a compensated sum */
+    double *magnitudes; /* optional */
+} yoke_vectors;
+
+/* y -= S x and magnitudes += |S| |x|, or the same with S^T. */
+yoke_status yoke_operator_subtract(yoke_context *context, const yoke_operator *a, bool transposed,
+                                   const yoke_vectors *vectors);
+
+/* The operator S^T. Only for a stored matrix. */
+yoke_operator yoke_operator_transposed(const yoke_operator *a);
+
+/* Convert a block of S with a kernel table. job gives the block's size and where it goes; its
+ * sums, if any, start at the block's first row and column. */
+void yoke_operator_copy(const yoke_operator *a, const yoke_real_kernels *real, int64_t row,
+                        int64_t column, const yoke_conversion *job);
+
+#endif

@@ -1,0 +1,68 @@
+/* In an equilibrated matrix the pivots fall roughly as the singular values do. Once they near the
+ * noise of the updates, the factors say nothing about the rest of the matrix. A steady fall is
+ * extrapolated, since by the time that it arrives most of the work has been done.
+ *
+ * A wrong guess here costs time and nothing else. */
+#include "dense/pivots.h"
+
+#include <math.h>
+
+#include "base/numbers.h"
+#include "dense/tune.h"
+#include <stdio.h>
+
+enum { SAMPLES = 64, LAST_FEW = 16 };
+
+static double pivot(const yoke_factors *factors, int64_t j) {
+    double entry = fabs(yoke_view_get(factors->values, j, j));
+    return factors->options.method == YOKE_METHOD_CHOLESKY ? entry * entry : entry;
+}
+
+/* The mean binary logarithm of a range of pivots. */
+static double level(const yoke_factors *factors, int64_t begin, int64_t end) {
+    int64_t stride = yoke_divide_up(end - begin, SAMPLES);
+    double sum = 0;
+    int count = 0;
+    for (int64_t j = begin; j < end; j += stride, count++)
+        sum += log2f((float)pivot(factors, j));
+    return sum / count;
+}
+
+bool yoke_forecast_suits(double forecast_condition, double unit) {
+    return forecast_condition * unit < 0x1p-5;
+}
+
+bool yoke_pivots_hopeless(yoke_factors *factors, int64_t done) {
+    const int64_t n = factors->options.n;
+    if (done < n / 16 || done < (int64_t)3 * LAST_FEW)
+        return false;
+    const int64_t third = done / 3;
+    double first = level(factors, 0, third);
+    double second = level(factors, third, 2 * third);
+    double last = level(factors, 2 * third, done);
+    double fall = fmax(first, second) - level(factors, done - LAST_FEW, done);
+    /* A fall that is flattening out, as a covariance matrix's does, is not carried on. */
+    double earlier = first - second;
+    double later = second - last;
+    if (later > 1 && earlier > 0.3 * later && later > 0.75 * earlier)
+        fall += later * (double)(n - done) / (double)third;
+    if (TUNE("V", 0))
+        fprintf(stderr, "done %ld: %.2f %.2f %.2f fall %.2f\n", done, first, second, last, fall);
+    factors->forecast_condition = exp2(fall);
+    return !yoke_forecast_suits(factors->forecast_condition, factors->engine.narrow->unit);
+}
+
+bool yoke_pivots_indefinite(const yoke_factors *factors) {
+    const int64_t broken = factors->broken_column;
+    if (broken < 0)
+        return false;
+    double largest = 0;
+    double smallest = INFINITY;
+    for (int64_t j = 0; j < broken; j++) {
+        largest = fmax(largest, pivot(factors, j));
+        smallest = fmin(smallest, pivot(factors, j));
+    }
+    /* An error of one unit in an entry grows by about largest / smallest on its way here. */
+    double noise = broken == 0 ? 0 : factors->engine.narrow->unit * largest * (largest / smallest);
+    return !(yoke_view_get(factors->values, broken, broken) > -32 * noise);
+}

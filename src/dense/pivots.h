@@ -1,0 +1,17 @@
+/* What the pivots of an unfinished factorisation say about the matrix. */
+#ifndef YOKE_DENSE_PIVOTS_H
+#define YOKE_DENSE_PIVOTS_H
+
+#include "dense/factors.h"
+
+/* Whether the first `done` pivots show that refinement will not converge in this precision. Sets
+ * factors->forecast_condition. */
+bool yoke_pivots_hopeless(yoke_factors *factors, int64_t done);
+
+/* Whether a precision with this unit of rounding can cope with such a forecast. */
+bool yoke_forecast_suits(double forecast_condition, double unit);
+
+/* After Cholesky has broken down: whether the pivot is too negative for rounding to explain. */
+bool yoke_pivots_indefinite(const yoke_factors *factors);
+
+#endif

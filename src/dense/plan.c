@@ -1,0 +1,169 @@
+/* Which precision and method to try first, and which next. A poor choice costs only time. */
+#include <math.h>
+
+#include "base/context.h"
+#include "base/numbers.h"
+#include "dense/kernels/select.h"
+#include "dense/pivots.h"
+#include "dense/solver.h"
+#include "dense/tune.h"
+
+enum { SAMPLED_LINES = 8, FULL_LOOK_BELOW = 256, SYMMETRY_TILE = 32 };
+
+/* A precision pays when the factorisation that it shortens outweighs the refinement that it adds:
+ * from an order n, and for at most n / order_per_column right-hand sides. Fastest first. */
+static const struct {
+    yoke_precision precision;
+    bool needs_clustered;
+    int64_t smallest_order, order_per_column;
+    double least_speed;
+} choices[] = {
+    {YOKE_PRECISION_INT8, true, 3000, 600, 2},
+    {YOKE_PRECISION_INT16, true, 1000, 200, 1.2},
+    {YOKE_PRECISION_INT16, false, 2500, 600, 1.2},
+    {YOKE_PRECISION_FP32, false, 200, 80, 1},
+};
+
+static double entry(const yoke_lu *solver, int64_t row, int64_t column) {
+    return yoke_view_get(solver->a.stored, row, column);
+}
+
+static int64_t sampled_line(const yoke_lu *solver, int sample) {
+    return (solver->a.n - 1) * sample / (SAMPLED_LINES - 1);
+}
+
+static bool is_symmetric(const yoke_lu *solver) {
+    const int64_t n = solver->a.n;
+    for (int64_t left = 0; left < n; left += SYMMETRY_TILE)
+        for (int64_t i = left; i < n; i++)
+            for (int64_t j = left; j < yoke_min(left + SYMMETRY_TILE, i); j++)
+                if (entry(solver, i, j) != entry(solver, j, i))
+                    return false;
+    return true;
+}
+
+/* Low-precision Cholesky factors are only a preconditioner, tested against the whole matrix, so a
+ * sample will do for them. */
+static bool looks_positive_definite(const yoke_lu *solver, yoke_precision precision) {
+    const int64_t n = solver->a.n;
+    for (int64_t i = 0; i < n; i++)
+        if (!(entry(solver, i, i) > 0))
+            return false;
+    if (n < FULL_LOOK_BELOW || precision == YOKE_PRECISION_FP64)
+        return is_symmetric(solver);
+    for (int sample = 0; sample < SAMPLED_LINES; sample++) {
+        int64_t j = sampled_line(solver, sample);
+        for (int64_t i = 0; i < n; i++)
+            if (entry(solver, i, j) != entry(solver, j, i))
+                return false;
+    }
+    return true;
+}
+
+/* Whether the diagonal outweighs the rest of each sampled line. Many entries of mixed sign act
+ * like their 2-norm, by the circular law; otherwise only their 1-norm is a bound. */
+static bool looks_clustered(const yoke_lu *solver) {
+    const int64_t n = solver->a.n;
+    for (int sample = 0; sample < SAMPLED_LINES; sample++) {
+        int64_t j = sampled_line(solver, sample);
+        const double *line = (const double *)solver->a.stored.data + j * solver->a.stored.leading;
+        double sum = 0;
+        double magnitudes = 0;
+        double squares = 0;
+        const double inverse = 1 / line[j];
+        for (int64_t i = 0; i < n; i++) {
+            double value = i == j ? 0 : line[i] * inverse;
+            sum += value;
+            magnitudes += fabs(value);
+            squares += value * value;
+        }
+        bool mixed = magnitudes * magnitudes > 64 * squares && sum * sum < 16 * squares;
+        if (!(magnitudes < 0.8 || (mixed && squares < 0.8)))
+            return false;
+    }
+    return true;
+}
+
+static yoke_status choose_precision(yoke_lu *solver, int64_t right_hand_sides) {
+    yoke_plan *plan = &solver->plan;
+    const int64_t n = solver->a.n;
+    plan->precision = YOKE_PRECISION_FP64;
+    for (size_t i = 0; i < YOKE_COUNT(choices); i++) {
+        if (n < choices[i].smallest_order || right_hand_sides > n / choices[i].order_per_column ||
+            (choices[i].needs_clustered && !plan->clustered))
+            continue;
+        const yoke_update_kernel *kernel = NULL;
+        YOKE_TRY(yoke_kernel_select(solver->context, choices[i].precision, &kernel));
+        if (kernel->speed >= choices[i].least_speed) {
+            plan->precision = choices[i].precision;
+            break;
+        }
+    }
+    return YOKE_OK;
+}
+
+yoke_status yoke_plan_first(yoke_lu *solver, int64_t right_hand_sides) {
+    yoke_plan *plan = &solver->plan;
+    *plan = (yoke_plan){.precision = solver->options.precision, .method = YOKE_METHOD_LU};
+    plan->clustered = solver->a.n >= FULL_LOOK_BELOW && looks_clustered(solver);
+    if (plan->precision == YOKE_PRECISION_AUTO)
+        YOKE_TRY(choose_precision(solver, right_hand_sides));
+    plan->first_precision = plan->precision;
+    if (solver->options.method != YOKE_METHOD_LU &&
+        looks_positive_definite(solver, plan->precision))
+        plan->method = YOKE_METHOD_CHOLESKY;
+    return YOKE_OK;
+}
+
+/* The next precision that the failed attempt has not ruled out as well. */
+static yoke_precision safer_precision(const yoke_lu *solver) {
+    const yoke_factors *factors = &solver->factors;
+    const yoke_precision failed = solver->plan.precision;
+    /* The probe's own rounding keeps it from passing past this, in any precision. */
+    if (failed == YOKE_PRECISION_FP32 || (solver->has_probe_x && yoke_probe_growth(solver) > 1e9) ||
+        !yoke_forecast_suits(factors->forecast_condition, factors->engine.exact->unit))
+        return YOKE_PRECISION_FP64;
+    const yoke_update_kernel *int16 = NULL;
+    if (failed == YOKE_PRECISION_INT8 &&
+        yoke_kernel_select(solver->context, YOKE_PRECISION_INT16, &int16) == YOKE_OK &&
+        int16->speed > 1 && yoke_forecast_suits(factors->forecast_condition, int16->unit))
+        return YOKE_PRECISION_INT16;
+    return YOKE_PRECISION_FP32;
+}
+
+bool yoke_plan_climb(yoke_lu *solver) {
+    yoke_plan *plan = &solver->plan;
+    plan->clustered = false;
+    if (plan->method == YOKE_METHOD_CHOLESKY) {
+        if (yoke_pivots_indefinite(&solver->factors) || !is_symmetric(solver)) {
+            plan->method = YOKE_METHOD_LU;
+            plan->precision = plan->first_precision;
+            return true;
+        }
+        if (plan->precision == YOKE_PRECISION_FP64) {
+            plan->method = YOKE_METHOD_LU;
+            return true;
+        }
+    }
+    if (plan->precision != YOKE_PRECISION_FP64) {
+        plan->precision = safer_precision(solver);
+        return true;
+    }
+    /* What is left is a scaling that the sums of rows and columns cannot find. */
+    return solver->has_probe_x && isfinite(yoke_probe_growth(solver)) && plan->rescalings++ < 2;
+}
+
+yoke_system yoke_plan_system(const yoke_lu *solver, bool transposed) {
+    /* A step takes about 1 / (n / 100) of the time of the FP32 factorisation that would follow. */
+    bool patient = solver->plan.precision == YOKE_PRECISION_FP64 ||
+                   solver->plan.precision == solver->options.precision;
+    int worthwhile = (int)yoke_min(yoke_max(solver->a.n / 100, 30), 80);
+    return (yoke_system){.a = &solver->a,
+                         .factors = &solver->factors,
+                         .transposed = transposed,
+                         .norm = solver->scaled_norm,
+                         .most_steps = patient ? 80 : worthwhile,
+                         .give_up_early = true,
+                         .clustered = solver->plan.clustered,
+                         .seed = solver->options.seed};
+}

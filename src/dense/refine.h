@@ -1,0 +1,77 @@
+/* Iterative refinement of a batch of right-hand sides against the FP64 operator. */
+#ifndef YOKE_DENSE_REFINE_H
+#define YOKE_DENSE_REFINE_H
+
+#include "dense/factors.h"
+
+typedef enum {
+    YOKE_GOAL_COMPONENTWISE, /* |r| / (|S||x| + |b|), entry by entry, to 2^-52 */
+    YOKE_GOAL_PROBE,         /* |r| / |b| to 1e-6, which no singular matrix allows */
+    YOKE_GOAL_NORMWISE,      /* HPL's scaled residual, to the system's threshold */
+} yoke_goal;
+
+/* S x = b or S^T x = b, and how hard to try. */
+typedef struct {
+    const yoke_operator *a;
+    const yoke_factors *factors;
+    bool transposed;
+    double norm;      /* of S, in the infinity norm */
+    double threshold; /* for YOKE_GOAL_NORMWISE */
+    int most_steps;
+    bool give_up_early; /* as soon as most_steps looks out of reach */
+    bool clustered;     /* S is well conditioned, so GMRES gains little over plain steps */
+    uint64_t seed;
+} yoke_system;
+
+typedef enum { YOKE_REFINING, YOKE_CLEANED, YOKE_RESTORED, YOKE_VERIFIED } yoke_column_stage;
+
+typedef struct {
+    /* The caller's: they move with the column, since refinement reorders the batch. */
+    yoke_goal goal;
+    int64_t source;
+    int exponent;
+    /* Refinement's own. */
+    yoke_column_stage stage;
+    double error, best_error;
+    double b_size, r_size;
+} yoke_column;
+
+typedef struct {
+    yoke_system system;
+    int count;
+    int steps;
+    int64_t leading;
+    yoke_column *columns;
+    double *b, *x, *r; /* count vectors each */
+    double *best, *magnitudes, *scratch;
+    yoke_workspace memory;
+} yoke_batch;
+
+/* Room for up to `capacity` columns. Whatever the status, yoke_batch_destroy() accepts it. */
+yoke_status yoke_batch_create(const yoke_system *system, int capacity, yoke_batch *batch);
+void yoke_batch_destroy(yoke_batch *batch);
+
+static inline double *yoke_batch_vector(const yoke_batch *batch, double *vectors, int column) {
+    return vectors + column * batch->leading;
+}
+
+/* With count, b and each column's goal filled in: x = M^-1 b. */
+yoke_status yoke_batch_start(yoke_batch *batch);
+
+/* Refine until every column is verified. YOKE_ERR_NOT_CONVERGED, without a message, if one cannot
+ * be. Either way x is the latest guess. */
+yoke_status yoke_batch_refine(yoke_batch *batch);
+
+/* The error at which a column is done. */
+double yoke_goal_tolerance(const yoke_system *system, yoke_goal goal);
+
+/* One cycle of GMRES on columns first to first + count - 1, at most YOKE_GMRES_WIDTH of them, from
+ * their residuals. It adds to x, and to *steps. YOKE_ERR_NOT_CONVERGED if it gives up. */
+#define YOKE_GMRES_WIDTH 7
+yoke_status yoke_gmres_cycle(yoke_batch *batch, int first, int count, int *steps);
+
+/* r = b - S x and magnitudes <= about |S||x| + |b|, for many columns, at the speed of matrix
+ * products. The factors must be FP64. */
+yoke_status yoke_bulk_residuals(yoke_batch *batch);
+
+#endif

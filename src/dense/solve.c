@@ -1,0 +1,291 @@
+/* The solver: factor in the cheapest precision that is likely to work, refine, and climb when that
+ * fails.
+ *
+ * A singular but consistent system passes any test of its residual. So factors are trusted only
+ * once they have also solved a probe, a random right-hand side, which rides along with the first
+ * real ones. */
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/context.h"
+#include "base/matrix.h"
+#include "base/numbers.h"
+#include "dense/random.h"
+#include "dense/solver.h"
+
+/* Refining more columns at once gains no speed, and takes memory. */
+#define MOST_REFINED_COLUMNS 32
+
+static yoke_factor_options factor_options(const yoke_lu *solver, yoke_precision precision,
+                                          yoke_method method) {
+    return (yoke_factor_options){.n = solver->a.n,
+                                 .precision = precision,
+                                 .method = method,
+                                 .panel_width = solver->options.panel_width,
+                                 .interval = solver->options.interval,
+                                 .watch = precision != YOKE_PRECISION_FP64 &&
+                                          precision != solver->options.precision};
+}
+
+static yoke_status allocate_vectors(yoke_lu *solver) {
+    double **const vectors[] = {&solver->row_scale,   &solver->column_scale, &solver->row_sums,
+                                &solver->column_sums, &solver->probe_b,      &solver->probe_x,
+                                &solver->work[0],     &solver->work[1],      &solver->work[2]};
+    solver->length = yoke_round_up(solver->a.n, 16);
+    size_t bytes = YOKE_COUNT(vectors) * (size_t)solver->length * sizeof(double);
+    YOKE_TRY(yoke_workspace_take(solver->context, (double)bytes, "the solver", &solver->memory));
+    for (size_t i = 0; i < YOKE_COUNT(vectors); i++)
+        *vectors[i] = (double *)solver->memory.data + i * (size_t)solver->length;
+    uint64_t state = solver->options.seed;
+    yoke_random_vector(&state, solver->probe_b, solver->a.n, solver->length);
+    return YOKE_OK;
+}
+
+/* Check the matrix and the options. Whatever the status, release() accepts the solver. */
+static yoke_status prepare(yoke_lu *solver, yoke_context *context, yoke_matrix a,
+                           const yoke_solve_options *options) {
+    solver->context = context;
+    solver->options = options ? *options : (yoke_solve_options){0};
+    solver->factors.memory = solver->memory = (yoke_workspace){0};
+    solver->factored = solver->tested = solver->has_probe_x = false;
+    solver->report = (yoke_solve_report){
+        .precision = YOKE_PRECISION_FP64, .method = YOKE_METHOD_LU, .kernel = "none"};
+    YOKE_TRY(yoke_matrix_validate(context, "the matrix", &a));
+    if (a.rows != a.columns)
+        return yoke_fail(context, YOKE_ERR_ARGUMENT,
+                         "the matrix is %" PRId64 " x %" PRId64 " but must be square", a.rows,
+                         a.columns);
+    if (solver->options.right_hand_sides < 0)
+        return yoke_fail(context, YOKE_ERR_ARGUMENT, "right_hand_sides is negative: %" PRId64,
+                         solver->options.right_hand_sides);
+    solver->a.n = a.rows;
+    solver->a.stored = (yoke_view){(char *)a.data, a.leading, sizeof(double),
+                                   (a.order == YOKE_ROW_MAJOR) != solver->options.transpose};
+    solver->a.row_scale = solver->a.column_scale = NULL;
+    yoke_factor_options asked =
+        factor_options(solver, solver->options.precision, solver->options.method);
+    YOKE_TRY(yoke_factor_options_check(context, &asked));
+    return yoke_engine_init(context, YOKE_PRECISION_FP64, &solver->a.fp64);
+}
+
+static void release(yoke_lu *solver) {
+    yoke_factors_destroy(&solver->factors);
+    yoke_workspace_return(solver->context, &solver->memory);
+}
+
+/* *failed says that the attempt broke down, and that another may do better. */
+static yoke_status factor(yoke_lu *solver, bool *failed) {
+    yoke_factors *factors = &solver->factors;
+    yoke_factor_options options =
+        factor_options(solver, solver->plan.precision, solver->plan.method);
+    yoke_factors_destroy(factors);
+    YOKE_TRY(yoke_factors_create(solver->context, &options, factors));
+    YOKE_TRY(yoke_load_equilibrated(solver));
+    solver->has_probe_x = false;
+    solver->probe_correction = 1;
+    solver->report.precision = options.precision;
+    solver->report.method = options.method;
+    solver->report.kernel = factors->engine.narrow->name;
+    solver->report.equilibrated = solver->a.row_scale != NULL;
+    solver->report.factorizations++;
+    solver->report.iterations = 0;
+    yoke_status status = yoke_factors_compute(factors);
+    solver->factored = status == YOKE_OK;
+    *failed = status == YOKE_ERR_SINGULAR;
+    if (*failed)
+        return yoke_fail(solver->context, status,
+                         "the matrix is singular: pivot %" PRId64 " (counting from 1) is zero",
+                         factors->broken_column + 1);
+    return status;
+}
+
+/* Right-hand sides, and how many of them are done. */
+typedef struct {
+    bool transposed;
+    yoke_matrix b, x;
+    int64_t done;
+} request;
+
+static void keep_probe(yoke_lu *solver, const yoke_batch *batch) {
+    const yoke_factors *factors = &solver->factors;
+    int j = batch->count - 1;
+    while (batch->columns[j].goal != YOKE_GOAL_PROBE)
+        j--;
+    const double *x = yoke_batch_vector(batch, batch->x, j);
+    if (solver->has_probe_x)
+        solver->probe_correction = factors->fp64->largest(x, factors->padded) /
+                                   factors->fp64->largest(solver->probe_x, factors->padded);
+    memcpy(solver->probe_x, x, (size_t)factors->padded * sizeof *x);
+    solver->has_probe_x = true;
+}
+
+/* Solve the batch's first count columns, and the probe if it is still due. */
+static yoke_status solve_batch(yoke_lu *solver, yoke_batch *batch, int count) {
+    batch->count = count;
+    if (solver->tested) {
+        YOKE_TRY(yoke_batch_start(batch));
+        return yoke_batch_refine(batch);
+    }
+    batch->columns[batch->count++] = (yoke_column){.goal = YOKE_GOAL_PROBE, .source = -1};
+    memcpy(yoke_batch_vector(batch, batch->b, count), solver->probe_b,
+           (size_t)solver->factors.padded * sizeof(double));
+    YOKE_TRY(yoke_batch_start(batch));
+    solver->has_probe_x = false;
+    keep_probe(solver, batch);
+    /* FP64 is the last resort, so there the probe has only to show that S is not singular. */
+    if (solver->plan.precision == YOKE_PRECISION_FP64) {
+        batch->count--;
+        YOKE_TRY(yoke_test_nonsingular(solver));
+        YOKE_TRY(yoke_batch_refine(batch));
+    } else {
+        yoke_status status = yoke_batch_refine(batch);
+        keep_probe(solver, batch);
+        YOKE_TRY(status);
+    }
+    YOKE_TRY(yoke_estimate_condition(solver));
+    solver->tested = true;
+    return YOKE_OK;
+}
+
+static void record(yoke_solve_report *report, const yoke_batch *batch) {
+    report->iterations = (int)yoke_max(report->iterations, batch->steps);
+    for (int j = 0; j < batch->count; j++)
+        if (batch->columns[j].goal != YOKE_GOAL_PROBE &&
+            batch->columns[j].error > report->backward_error)
+            report->backward_error = batch->columns[j].error;
+}
+
+static yoke_status solve_batches(yoke_lu *solver, yoke_batch *batch, int capacity, request *job,
+                                 bool *failed) {
+    while (!solver->tested || job->done < job->b.columns) {
+        /* The probe is of S, so it cannot share a batch with right-hand sides of S^T. */
+        batch->system.transposed = job->transposed && solver->tested;
+        int room = solver->tested ? capacity : job->transposed ? 0 : capacity - 1;
+        int count = (int)yoke_min(room, job->b.columns - job->done);
+        for (int j = 0; j < count; j++)
+            yoke_column_load(batch, j, job->b, job->done + j);
+        yoke_status status = solve_batch(solver, batch, count);
+        *failed = status == YOKE_ERR_NOT_CONVERGED || status == YOKE_ERR_SINGULAR;
+        if (status == YOKE_ERR_NOT_CONVERGED)
+            return yoke_fail(solver->context, status,
+                             "refinement could not reach FP64 accuracy, even from FP64 factors");
+        YOKE_TRY(status);
+        YOKE_TRY(yoke_columns_store(batch, job->x));
+        record(&solver->report, batch);
+        job->done += count;
+        if (job->b.columns > capacity)
+            yoke_progress(solver->context, "solving", (double)job->done / (double)job->b.columns);
+    }
+    return YOKE_OK;
+}
+
+static yoke_status attempt(yoke_lu *solver, request *job, bool *failed) {
+    if (!solver->factored)
+        YOKE_TRY(factor(solver, failed));
+    /* Batches of equal size, since a short last one would be slower. */
+    int64_t most =
+        solver->plan.precision == YOKE_PRECISION_FP64 ? YOKE_MOST_COLUMNS : MOST_REFINED_COLUMNS;
+    int64_t columns = job->b.columns - job->done + !solver->tested;
+    if (columns > most)
+        columns = yoke_round_up(yoke_divide_up(columns, yoke_divide_up(columns, most)), 16);
+    yoke_system system = yoke_plan_system(solver, job->transposed);
+    yoke_batch batch;
+    YOKE_TRY(yoke_batch_create(&system, (int)columns, &batch));
+    yoke_status status = solve_batches(solver, &batch, (int)columns, job, failed);
+    yoke_batch_destroy(&batch);
+    return status;
+}
+
+static yoke_status solve_or_climb(yoke_lu *solver, request job) {
+    solver->report.iterations = 0;
+    solver->report.backward_error = 0;
+    if (solver->a.n == 0)
+        return YOKE_OK;
+    for (;;) {
+        bool failed = false;
+        YOKE_TRY(yoke_check_cancelled(solver->context));
+        yoke_status status = attempt(solver, &job, &failed);
+        if (!failed || !yoke_plan_climb(solver))
+            return status;
+        solver->factored = solver->tested = false;
+    }
+}
+
+static yoke_status start(yoke_lu *solver, int64_t right_hand_sides) {
+    if (solver->a.n == 0)
+        return YOKE_OK;
+    YOKE_TRY(allocate_vectors(solver));
+    return yoke_plan_first(solver, right_hand_sides);
+}
+
+yoke_status yoke_solve(yoke_context *context, yoke_matrix a, yoke_matrix b, yoke_matrix x,
+                       const yoke_solve_options *options, yoke_solve_report *report) {
+    int64_t began = report ? yoke_clock_ns() : 0;
+    yoke_lu solver;
+    yoke_status status = prepare(&solver, context, a, options);
+    if (status == YOKE_OK)
+        status = yoke_columns_check(&solver, &b, &x);
+    if (status == YOKE_OK)
+        status = start(&solver, b.columns);
+    if (status == YOKE_OK)
+        status = solve_or_climb(&solver, (request){.b = b, .x = x});
+    release(&solver);
+    if (report) {
+        *report = solver.report;
+        report->seconds = yoke_seconds_since(began);
+    }
+    return status;
+}
+
+yoke_status yoke_lu_create(yoke_context *context, yoke_matrix a, const yoke_solve_options *options,
+                           yoke_lu **out) {
+    int64_t began = yoke_clock_ns();
+    *out = NULL;
+    yoke_lu *solver = malloc(sizeof *solver);
+    if (!solver)
+        return yoke_fail(context, YOKE_ERR_MEMORY, "not enough memory for the solver");
+    yoke_solve_options chosen = options ? *options : (yoke_solve_options){0};
+    chosen.transpose = false;
+    yoke_status status = prepare(solver, context, a, &chosen);
+    if (status == YOKE_OK)
+        status = start(solver, chosen.right_hand_sides);
+    if (status == YOKE_OK)
+        status = solve_or_climb(solver, (request){0});
+    if (status != YOKE_OK) {
+        yoke_lu_destroy(solver);
+        return status;
+    }
+    solver->report.seconds = yoke_seconds_since(began);
+    *out = solver;
+    return YOKE_OK;
+}
+
+yoke_status yoke_lu_solve(yoke_lu *lu, bool transpose, yoke_matrix b, yoke_matrix x,
+                          yoke_solve_report *report) {
+    int64_t began = report ? yoke_clock_ns() : 0;
+    yoke_status status = yoke_columns_check(lu, &b, &x);
+    if (status == YOKE_OK)
+        status = solve_or_climb(lu, (request){transpose, b, x, 0});
+    if (report) {
+        *report = lu->report;
+        report->seconds = yoke_seconds_since(began);
+    }
+    return status;
+}
+
+yoke_solve_report yoke_lu_report(const yoke_lu *lu) {
+    yoke_solve_report report = lu->report;
+    report.iterations = 0;
+    report.backward_error = 0;
+    return report;
+}
+
+void yoke_lu_destroy(yoke_lu *lu) {
+    if (!lu)
+        return;
+    release(lu);
+    free(lu);
+}

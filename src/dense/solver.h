@@ -1,0 +1,77 @@
+/* The state of a solver, shared by the files that plan, equilibrate, test and use its factors. */
+#ifndef YOKE_DENSE_SOLVER_H
+#define YOKE_DENSE_SOLVER_H
+
+#include "dense/refine.h"
+
+/* The next factorisation to try. */
+typedef struct {
+    yoke_precision precision;
+    yoke_method method;
+    yoke_precision first_precision; /* where LU starts if Cholesky turns out not to apply */
+    bool clustered;                 /* the matrix looks well conditioned */
+    int rescalings;                 /* equilibrations by a solution so far */
+} yoke_plan;
+
+struct yoke_lu {
+    yoke_context *context;
+    yoke_solve_options options;
+    yoke_operator a;
+    yoke_plan plan;
+    yoke_factors factors;
+    bool factored; /* the factors are complete */
+    bool tested;   /* and have solved the probe */
+    double norm;   /* of A */
+    double scaled_norm;
+    /* Vectors of `length` entries. */
+    int64_t length;
+    double *row_scale, *column_scale, *row_sums, *column_sums;
+    double *probe_b, *probe_x;
+    double *work[3];
+    bool has_probe_x;
+    double probe_correction; /* |refined probe_x| / |its first guess| */
+    yoke_solve_report report;
+    yoke_workspace memory;
+};
+
+/* plan.c */
+
+/* Choose the first attempt from the options, the size and a look at a few rows and columns. */
+yoke_status yoke_plan_first(yoke_lu *solver, int64_t right_hand_sides);
+
+/* Choose the next attempt after one has failed. False if there is none. */
+bool yoke_plan_climb(yoke_lu *solver);
+
+/* The system that the present factors refine, with the effort that they are worth. */
+yoke_system yoke_plan_system(const yoke_lu *solver, bool transposed);
+
+/* equilibrate.c */
+
+/* Load the factors, scaled if the matrix needs it. Refuses NaN, infinity and empty lines. */
+yoke_status yoke_load_equilibrated(yoke_lu *solver);
+
+/* condition.c */
+
+/* With probe_x = M^-1 probe_b from FP64 factors: YOKE_ERR_SINGULAR if the matrix is singular to
+ * working precision under the present scaling. */
+yoke_status yoke_test_nonsingular(yoke_lu *solver);
+
+/* Fill in report.condition_estimate, once the probe has been solved. */
+yoke_status yoke_estimate_condition(yoke_lu *solver);
+
+/* |S| |probe_x| / |probe_b|: a lower bound on the condition of S. */
+double yoke_probe_growth(const yoke_lu *solver);
+
+/* columns.c */
+
+/* Refuse right-hand sides and answers of the wrong size, or that are not finite or overlap. */
+yoke_status yoke_columns_check(const yoke_lu *solver, yoke_matrix *b, yoke_matrix *x);
+
+/* Scale a column of b into the batch, and the batch's answers back into x. */
+void yoke_column_load(yoke_batch *batch, int column, yoke_matrix b, int64_t source);
+yoke_status yoke_columns_store(const yoke_batch *batch, yoke_matrix x);
+
+/* Refuse the first NaN or infinity of a matrix, calling it name. */
+yoke_status yoke_check_finite(yoke_context *context, const char *name, yoke_matrix matrix);
+
+#endif

@@ -1,0 +1,141 @@
+/* Badly scaled matrices, and entries near the ends of FP64's range. */
+#include "dense/support/reference.h"
+
+static const int64_t sizes[] = {1, 2, 7, 33, 150, SIZED(530, 210)};
+
+static void rows_over_180_orders(void **state) {
+    (void)state;
+    FOR_EACH(n, sizes) {
+        yoke_matrix a = new_uniform(*n, *n, 1);
+        scale_rows(a, 180, 2);
+        check_matrix(a, "rows scaled");
+        yoke_solve_report report = check_system(a, column_of(a, 0), "rows scaled, b a column");
+        expect(*n < 150 || report.equilibrated, "it does not report equilibration");
+        a = new_spectrum(*n, SPECTRUM_GEOMETRIC, 1e10, 3);
+        scale_rows(a, 180, 4);
+        check_matrix(a, "rows scaled, condition 1e10");
+    }
+}
+
+/* Check b = A x for an x whose entries are scaled against the columns, so that all of them count.
+ */
+static void check_scaled_columns(yoke_matrix a, double orders, const char *name) {
+    yoke_matrix x = new_uniform(a.rows, 1, 5);
+    scale_rows(transposed(a), orders, 6);
+    scale_rows(x, -orders, 6);
+    check_from_each_precision(a, new_product(a, x), name);
+}
+
+static void columns_over_180_orders(void **state) {
+    (void)state;
+    FOR_EACH(n, sizes) {
+        yoke_matrix a = new_uniform(*n, *n, 7);
+        check_scaled_columns(a, 180, "columns scaled");
+        check_system(a, new_uniform(*n, 1, 8), "columns scaled, random b");
+    }
+}
+
+static void rows_and_columns_over_180_orders(void **state) {
+    (void)state;
+    FOR_EACH(n, sizes) {
+        yoke_matrix a = new_uniform(*n, *n, 9);
+        scale_rows(a, 180, 10);
+        check_scaled_columns(a, 180, "rows and columns scaled");
+    }
+}
+
+/* One pass over rows and columns does not undo the scaling of a sparse matrix. */
+static void scaled_band_matrices(void **state) {
+    (void)state;
+    FOR_EACH(n, sizes) {
+        yoke_matrix a = new_filled(fill_shifted, *n, 11);
+        keep_band(a, 2, 2);
+        yoke_matrix columns = new_copy(a);
+        check_scaled_columns(columns, 180, "band, columns scaled");
+        scale_rows(a, 180, 12);
+        check_matrix(a, "band, rows scaled");
+        check_scaled_columns(a, 180, "band, rows and columns scaled");
+    }
+}
+
+static void symmetric_scaling(void **state) {
+    (void)state;
+    FOR_EACH(n, sizes) {
+        yoke_matrix a = new_filled(fill_kernel, *n, 13);
+        yoke_matrix b = new_uniform(*n, 1, 14);
+        scale_rows(a, 180, 15);
+        scale_rows(transposed(a), 180, 15);
+        mirror_lower(a);
+        scale_rows(b, 180, 15);
+        check_system(a, b, "definite, scaled on both sides");
+    }
+}
+
+static void extreme_entries(void **state) {
+    (void)state;
+    static const double scales[] = {1e-310, 1e-300, 1e-200, 1e-42, 1e-8, 1e6, 1e38, 1e200, 1e300};
+    FOR_EACH(n, sizes) {
+        FOR_EACH(scale, scales) {
+            yoke_matrix a = new_uniform(*n, *n, 16);
+            scale_matrix(a, *scale);
+            check_matrix(a, "entries near %g", *scale);
+            a = new_filled(fill_kernel, *n, 17);
+            scale_matrix(a, *scale);
+            check_matrix(a, "definite, entries near %g", *scale);
+        }
+        free_matrices();
+    }
+}
+
+/* The row sums of magnitudes overflow, though b and x do not. */
+static void entries_near_the_largest_double(void **state) {
+    (void)state;
+    FOR_EACH(n, sizes) {
+        yoke_matrix a = new_uniform(*n, *n, 18);
+        scale_matrix(a, 1.7e308);
+        yoke_matrix x = new_uniform(*n, 1, 19);
+        scale_matrix(x, 0.1 / sqrt((double)*n));
+        check_system(a, new_product(a, x), "entries near 1e308");
+    }
+}
+
+static void a_few_outliers(void **state) {
+    (void)state;
+    static const double outliers[] = {1e-300, 1e5, 1e40, 1e150};
+    FOR_EACH(n, sizes) {
+        FOR_EACH(outlier, outliers) {
+            yoke_matrix a = new_uniform(*n, *n, 20);
+            *yoke_matrix_at(a, *n / 3, *n / 2) = *outlier;
+            *yoke_matrix_at(a, *n - 1, 0) = -*outlier;
+            check_system(a, new_uniform(*n, 1, 21), "two entries of %g", *outlier);
+        }
+    }
+}
+
+static void an_answer_that_overflows_is_refused(void **state) {
+    (void)state;
+    FOR_EACH(n, sizes) {
+        yoke_matrix a = new_uniform(*n, *n, 22);
+        yoke_matrix b = new_uniform(*n, 1, 23);
+        scale_matrix(a, 1e-200);
+        scale_matrix(b, 1e200);
+        name_case("x near 1e400, n=%" PRId64, *n);
+        expect_status(yoke_solve(context, a, b, new_zeros(*n, 1), NULL, NULL),
+                      YOKE_ERR_NOT_CONVERGED);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        dense_test(rows_over_180_orders),
+        dense_test(columns_over_180_orders),
+        dense_test(rows_and_columns_over_180_orders),
+        dense_test(scaled_band_matrices),
+        dense_test(symmetric_scaling),
+        dense_test(extreme_entries),
+        dense_test(entries_near_the_largest_double),
+        dense_test(a_few_outliers),
+        dense_test(an_answer_that_overflows_is_refused),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,7 @@
+set(matrices ${PROJECT_SOURCE_DIR}/tests/dense/support)
+add_executable(bench_dense_speed main.c cases.c limits.c peers.c sides.c speed.c
+                                 ${matrices}/matrices.c)
+target_include_directories(bench_dense_speed PRIVATE ${matrices})
+target_link_libraries(bench_dense_speed PRIVATE bench_harness yoke ${CMAKE_DL_LIBS})
+# MKL must find the vendor check in peers.c.
+set_target_properties(bench_dense_speed PROPERTIES ENABLE_EXPORTS ON)

@@ -12,7 +12,7 @@
 
 #define TEXT_SIZE 128
 
-static yoke_cpu_mask own_mask(void) {
+yoke_cpu_mask yoke_own_mask(void) {
     yoke_cpu_mask mask = {0};
     if (sched_getaffinity(0, sizeof mask, mask.sets) == 0)
         return mask;
@@ -64,10 +64,5 @@ int yoke_threads_for_mask(const char *root, yoke_cpu_mask mask) {
 }
 
 int yoke_default_threads(void) {
-    return yoke_threads_for_mask("", own_mask());
-}
-
-int yoke_count_cpus(void) {
-    yoke_cpu_mask mask = own_mask();
-    return CPU_COUNT_S(sizeof mask, mask.sets);
+    return yoke_threads_for_mask("", yoke_own_mask());
 }

@@ -12,8 +12,8 @@ typedef struct {
     cpu_set_t sets[YOKE_MOST_CPUS / CPU_SETSIZE];
 } yoke_cpu_mask;
 
-/* Hardware threads in this thread's mask. */
-int yoke_count_cpus(void);
+/* The CPUs that this thread may run on. */
+yoke_cpu_mask yoke_own_mask(void);
 
 /* Physical cores in this thread's mask, limited by the control groups' quota. At least 1. */
 int yoke_default_threads(void);

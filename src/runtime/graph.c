@@ -50,7 +50,7 @@ static bool grow(yoke_graph *graph) {
         return false;
     yoke_chunk *chunk = memory;
     close_all(chunk);
-    if (!graph->first)
+    if (!graph->chunk)
         graph->first = graph->chunk = chunk->next = chunk;
     chunk->next = graph->chunk->next;
     graph->chunk->next = chunk;
@@ -67,7 +67,7 @@ static bool enter_next_chunk(yoke_runtime *runtime) {
     yoke_graph *graph = &runtime->graph;
     if (is_crowded(graph))
         graph->known_finished = yoke_graph_finished(runtime);
-    if (is_crowded(graph) && !grow(graph))
+    if ((!graph->chunk || is_crowded(graph)) && !grow(graph))
         return false;
     graph->chunk = graph->chunk->next;
     graph->position = 0;

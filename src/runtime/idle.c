@@ -70,7 +70,7 @@ static int count_work(const yoke_worker *worker) {
 /* False if nothing turned up in time. */
 static bool spin_for_work(const yoke_worker *worker, uint64_t goal, yoke_idle_result *result) {
     const yoke_runtime *runtime = worker->runtime;
-    yoke_spin spin = {.crowded = runtime->pool.crowded};
+    yoke_spin spin = {.crowded = runtime->placement.crowded};
     unsigned seen = atomic_load(&runtime->idle.loop_signal) - 1;
     *result = YOKE_FOUND_WORK;
     do {

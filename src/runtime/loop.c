@@ -126,7 +126,7 @@ static void close_and_wait(const yoke_runtime *runtime, yoke_loop *loop) {
         return;
     if (state & OPEN)
         atomic_fetch_and(&loop->state, ~(unsigned)OPEN);
-    yoke_spin spin = {.crowded = runtime->pool.crowded};
+    yoke_spin spin = {.crowded = runtime->placement.crowded};
     while ((atomic_load(&loop->state) & GUESTS) && yoke_spin_again(&spin))
         continue;
     while (atomic_load(&loop->state) & GUESTS) {

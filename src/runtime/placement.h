@@ -2,6 +2,7 @@
 #ifndef YOKE_RUNTIME_PLACEMENT_H
 #define YOKE_RUNTIME_PLACEMENT_H
 
+#include "runtime/cores.h"
 #include "runtime/graph.h"
 
 /* One worker's part of the plan. */
@@ -23,21 +24,22 @@ typedef struct {
     int64_t due_ns;                  /* when to decide, if nothing has asked by then */
     struct hwloc_topology *topology; /* NULL if the workers are not bound */
     bool by_core;
-    int caller_cpu; /* where the caller was last seen */
-    int displaced;  /* the worker that has moved to the caller's seat, or 0 */
+    bool crowded;       /* there are more threads than CPUs to run them */
+    int caller_cpu;     /* where the caller was last seen */
+    yoke_cpu_mask mask; /* of the thread that started the workers */
 } yoke_placement;
 
 /* New threads are about to start. */
-void yoke_placement_begin(yoke_placement *placement);
+void yoke_placement_begin(yoke_runtime *runtime);
 
 /* Bind the running workers, if that is safe and has not been decided. It takes milliseconds, and
  * cannot fail: without a topology they stay unbound. For the caller only, as is the next. */
 void yoke_placement_decide(yoke_runtime *runtime);
 
-/* Decide if that is due, and keep bound workers off the caller's core. Usually a few ns. */
+/* Decide if that is due, and keep the workers off the caller's CPU. Usually a few ns. */
 void yoke_placement_update(yoke_runtime *runtime);
 
-/* The worker that is to make way when the caller runs on cpu, or 0 for none. */
+/* With workers bound by core, the one whose seat has that CPU, or else 0. */
 int yoke_placement_worker_on(const yoke_runtime *runtime, int cpu);
 
 void yoke_placement_destroy(yoke_placement *placement);

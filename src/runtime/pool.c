@@ -6,7 +6,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "runtime/cores.h"
 #include "runtime/runtime.h"
 #include "runtime/worker.h"
 
@@ -75,9 +74,8 @@ static yoke_status start(yoke_runtime *runtime) {
     if (!watch_for_fork(pool))
         return yoke_task_fail(runtime->workers, YOKE_ERR_MEMORY,
                               "not enough memory to start the threads");
-    pool->crowded = runtime->threads > yoke_count_cpus();
     atomic_store(&pool->caller, pthread_self());
-    yoke_placement_begin(&runtime->placement);
+    yoke_placement_begin(runtime);
     int error = create_threads(runtime);
     if (!error)
         return YOKE_OK;
@@ -126,9 +124,8 @@ yoke_status yoke_pool_prepare(yoke_runtime *runtime) {
         return YOKE_OK;
     yoke_pool_check_fork(runtime);
     if (runtime->pool.started == 0)
-        return start(runtime);
-    if (runtime->workers[0].depth == 0)
-        yoke_placement_update(runtime);
+        YOKE_TRY(start(runtime));
+    yoke_placement_update(runtime);
     return YOKE_OK;
 }
 

@@ -8,8 +8,7 @@
 #include "runtime/graph.h"
 
 typedef struct {
-    int started;  /* threads, not counting the caller */
-    bool crowded; /* there are more threads than CPUs to run them */
+    int started; /* threads, not counting the caller */
     /* The last thread seen to use the context. It is never one of the pool's. */
     _Atomic pthread_t caller;
     pid_t process;   /* that started the threads */

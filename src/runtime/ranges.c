@@ -53,7 +53,7 @@ static void insert(yoke_ranges *ranges, yoke_segment *segment) {
 
 static void erase(yoke_ranges *ranges, yoke_segment *segment) {
     yoke_segment **link = &ranges->root;
-    while (*link != segment)
+    while (*link && *link != segment)
         link = &(*link)->children[segment->begin > (*link)->begin];
     /* Its two children are merged in its place. */
     yoke_segment *sides[2] = {segment->children[0], segment->children[1]};

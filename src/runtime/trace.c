@@ -176,7 +176,7 @@ static yoke_status write_file(yoke_runtime *runtime) {
     for (int index = 0; index < runtime->threads; index++)
         dropped -= print_lane(&out, &runtime->workers[index]);
     print(&out,
-          "\n],\n\"displayTimeUnit\":\"ns\",\n\"metadata\":{\"format\":\"yoke-trace\","
+          "\n],\n\"metadata\":{\"format\":\"yoke-trace\","
           "\"format_version\":%d,\"yoke_version\":\"%s\",\"threads\":%d,"
           "\"dropped_events\":%" PRId64 "}}\n",
           FORMAT_VERSION, YOKE_VERSION, runtime->threads, dropped);

@@ -40,6 +40,10 @@ BODY(count_elements) {
     return YOKE_OK;
 }
 
+BODY(empty_body) {
+    return YOKE_OK;
+}
+
 TASK(increment) {
     ++*(int64_t *)data[0];
     return YOKE_OK;

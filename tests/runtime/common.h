@@ -16,8 +16,8 @@
     yoke_status name(MAY_IGNORE yoke_worker *worker, MAY_IGNORE int64_t begin,                     \
                      MAY_IGNORE int64_t end, MAY_IGNORE void *argument)
 
-/* Run the statement that follows with context having 1, 2, 3 and then 16 threads. */
-#define FOR_EACH_CONTEXT(context)                                                                  \
+/* Run the block that follows with a variable, context, that has 1, 2, 3 and then 16 threads. */
+#define FOR_EACH_CONTEXT                                                                           \
     for (yoke_context *context = next_context(NULL); context; context = next_context(context))
 yoke_context *next_context(yoke_context *previous);
 
@@ -30,6 +30,8 @@ void await_sleep(yoke_context *context);
 /* Add 1, or the piece's length, to the atomic_int at argument. */
 TASK(count_task);
 BODY(count_elements);
+
+BODY(empty_body);
 
 /* Add 1 to the int64_t at data[0]. */
 TASK(increment);

@@ -36,7 +36,7 @@ static bool use_every_worker(yoke_context *context) {
 }
 
 static void a_child_starts_threads_of_its_own(MAY_IGNORE void **state) {
-    FOR_EACH_CONTEXT(context) {
+    FOR_EACH_CONTEXT {
         check_in_child(use_every_worker, context);
         for (int round = 0; round < 4; round++) {
             if (round == 2)

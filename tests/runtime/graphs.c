@@ -142,7 +142,7 @@ static void check_graph(yoke_context *context, const graph_shape *shape, uint64_
 
 static void check_shape(graph_shape shape, int graphs) {
     uint64_t seed = 1;
-    FOR_EACH_CONTEXT(context) {
+    FOR_EACH_CONTEXT {
         for (int graph = 0; graph < graphs; graph++)
             check_graph(context, &shape, test_random(&seed));
     }

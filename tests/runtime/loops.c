@@ -30,7 +30,7 @@ static BODY(cover) {
 static void pieces_cover_the_range_once(MAY_IGNORE void **state) {
     const int64_t counts[] = {0, 1, 2, 3, 15, 16, 17, 999, MOST_ELEMENTS};
     const int64_t grains[] = {0, 1, 2, 7, 16, 1000, INT64_MAX};
-    FOR_EACH_CONTEXT(context) {
+    FOR_EACH_CONTEXT {
         for (size_t i = 0; i < YOKE_COUNT(counts) * YOKE_COUNT(grains); i++) {
             coverage loop = {counts[i / YOKE_COUNT(grains)], grains[i % YOKE_COUNT(grains)], {0}};
             assert_ok(context, top_loop(context, loop.count, loop.grain, cover, &loop));
@@ -47,7 +47,7 @@ static BODY(add_length) {
 
 static void the_largest_count_does_not_overflow(MAY_IGNORE void **state) {
     const int64_t grains[] = {0, INT64_MAX / 3, INT64_MAX - 1};
-    FOR_EACH_CONTEXT(context) {
+    FOR_EACH_CONTEXT {
         for (size_t i = 0; i < YOKE_COUNT(grains); i++) {
             _Atomic int64_t total = 0;
             assert_ok(context, top_loop(context, INT64_MAX, grains[i], add_length, &total));
@@ -76,7 +76,7 @@ static TASK(hold_meeting_in_task) {
 }
 
 static void every_worker_joins_even_from_sleep(MAY_IGNORE void **state) {
-    FOR_EACH_CONTEXT(context) {
+    FOR_EACH_CONTEXT {
         int threads = yoke_context_threads(context);
         assert_ok(context, top_loop(context, 1, 1, hold_meeting, &(meeting){threads, 0}));
         for (int round = 0; round < 10; round++) {
@@ -105,7 +105,7 @@ static BODY(note_first_piece) {
 }
 
 static void each_worker_starts_on_its_own_share(MAY_IGNORE void **state) {
-    FOR_EACH_CONTEXT(context) {
+    FOR_EACH_CONTEXT {
         int threads = yoke_context_threads(context);
         starts loop = {.start.size = threads};
         memset(loop.first_piece, -1, sizeof loop.first_piece);
@@ -143,7 +143,7 @@ static TASK(grow_tree) {
 
 static void nested_loops_run_nothing_else_while_they_wait(MAY_IGNORE void **state) {
     enum { DEPTH = YOKE_LOOP_DEPTH + 3, TREES = 20 };
-    FOR_EACH_CONTEXT(context) {
+    FOR_EACH_CONTEXT {
         atomic_int leaves = 0;
         const void *running[MOST_THREADS] = {0};
         tree root = {DEPTH, &leaves, running};
@@ -156,7 +156,7 @@ static void nested_loops_run_nothing_else_while_they_wait(MAY_IGNORE void **stat
 }
 
 static void many_short_loops(MAY_IGNORE void **state) {
-    FOR_EACH_CONTEXT(context) {
+    FOR_EACH_CONTEXT {
         coverage loop = {8, 1, {0}};
         for (int round = 1; round <= 20000; round++) {
             assert_ok(context, top_loop(context, loop.count, 1, cover, &loop));
@@ -187,7 +187,7 @@ static TASK(recover_within) {
 }
 
 static void a_failure_reaches_whoever_waits(MAY_IGNORE void **state) {
-    FOR_EACH_CONTEXT(context) {
+    FOR_EACH_CONTEXT {
         assert_fails(context, top_loop(context, 100, 1, fail_at_five, NULL), YOKE_ERR_SINGULAR,
                      "pivot 5");
         atomic_int calls = 0;
@@ -207,7 +207,7 @@ static BODY(cancel_context) {
 }
 
 static void cancelling_stops_a_loop(MAY_IGNORE void **state) {
-    FOR_EACH_CONTEXT(context) {
+    FOR_EACH_CONTEXT {
         assert_fails(context, top_loop(context, INT64_MAX, 1, cancel_context, context),
                      YOKE_ERR_CANCELLED, "cancelled");
         atomic_int total = 0;

@@ -144,41 +144,48 @@ static yoke_cpu_mask mask_of(pthread_t thread) {
     return mask;
 }
 
-/* Each worker has CPUs of its own, which are in the mask and are not the caller's. */
-static void check_apart(const yoke_context *context, int caller_cpu, yoke_cpu_mask unused) {
-    CPU_CLR_S((size_t)caller_cpu, sizeof unused, unused.sets);
+/* Each worker keeps to the mask and off the caller's CPU. With cores, each has CPUs of its own. */
+static void check_apart(const yoke_context *context, size_t caller_cpu, yoke_cpu_mask unused) {
+    CPU_CLR_S(caller_cpu, sizeof unused, unused.sets);
     for (int index = 1; index < context->threads; index++) {
         yoke_cpu_mask bound = mask_of(context->runtime->workers[index].thread);
         for (size_t cpu = 0; cpu < YOKE_MOST_CPUS; cpu++) {
             if (!CPU_ISSET_S(cpu, sizeof bound, bound.sets))
                 continue;
             assert_true(CPU_ISSET_S(cpu, sizeof unused, unused.sets));
-            CPU_CLR_S(cpu, sizeof unused, unused.sets);
+            if (context->runtime->placement.by_core)
+                CPU_CLR_S(cpu, sizeof unused, unused.sets);
         }
     }
 }
 
-static void bound_workers_make_way_for_the_caller(MAY_IGNORE void **state) {
-    yoke_cpu_mask original = mask_of(pthread_self());
-    int cores = yoke_default_threads();
-    if (cores < 2 || yoke_cpu_quota("") < yoke_count_cpus())
-        skip();
-    yoke_context *context = test_context(cores);
-    assert_true(yoke_context_places(context) >= 1);
-    yoke_cpu_mask after = mask_of(pthread_self());
-    assert_memory_equal(&after, &original, sizeof after);
-    for (int turn = 0; turn < 2 * YOKE_MOST_CPUS; turn++) {
-        size_t cpu = (size_t)turn % YOKE_MOST_CPUS;
-        if (!CPU_ISSET_S(cpu, sizeof original, original.sets))
+static void move_caller_around(yoke_context *context, const yoke_cpu_mask *original) {
+    for (size_t cpu = 0; cpu < YOKE_MOST_CPUS; cpu++) {
+        if (!CPU_ISSET_S(cpu, sizeof *original, original->sets))
             continue;
         yoke_cpu_mask one = {0};
         CPU_SET_S(cpu, sizeof one, one.sets);
         assert_int_equal(sched_setaffinity(0, sizeof one, one.sets), 0);
-        assert_ok(context,
-                  context->parallel_for(context, "top", 2, 1, count_elements, &(atomic_int){0}));
-        check_apart(context, (int)cpu, original);
+        assert_ok(context, context->parallel_for(context, "top", 2, 1, empty_body, NULL));
+        check_apart(context, cpu, *original);
     }
-    assert_int_equal(sched_setaffinity(0, sizeof original, original.sets), 0);
+    assert_int_equal(sched_setaffinity(0, sizeof *original, original->sets), 0);
+}
+
+static void workers_make_way_for_the_caller(MAY_IGNORE void **state) {
+    yoke_cpu_mask original = mask_of(pthread_self());
+    int threads = yoke_default_threads();
+    if (threads < 2)
+        skip();
+    yoke_context *context = test_context(threads);
+    assert_ok(context, yoke_context_start(context));
+    move_caller_around(context, &original);
+    assert_true(yoke_context_places(context) >= 1);
+    assert_true(context->runtime->placement.by_core || yoke_cpu_quota("") < YOKE_MOST_CPUS);
+    yoke_cpu_mask after = mask_of(pthread_self());
+    assert_memory_equal(&after, &original, sizeof after);
+    move_caller_around(context, &original);
+    move_caller_around(context, &original);
     yoke_context_destroy(context);
 }
 
@@ -205,7 +212,7 @@ int main(void) {
         ON_TWO_SOCKETS(idle_workers_help_another_place),
         ON_TWO_SOCKETS(a_thief_prefers_its_own_place),
         ON_TWO_SOCKETS(binding_waits_until_it_is_due),
-        cmocka_unit_test(bound_workers_make_way_for_the_caller),
+        cmocka_unit_test(workers_make_way_for_the_caller),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -20,7 +20,7 @@ static TASK(add_term) {
 }
 
 static void a_sum_has_the_bits_of_the_serial_sum(MAY_IGNORE void **state) {
-    FOR_EACH_CONTEXT(context) {
+    FOR_EACH_CONTEXT {
         double sum = 1;
         double serial = 1;
         yoke_access access = {NULL, YOKE_REDUCE, 0, 1};
@@ -76,7 +76,7 @@ static TASK(increment_and_fail) {
 }
 
 static void a_failed_tasks_copy_is_freed_and_not_combined(MAY_IGNORE void **state) {
-    FOR_EACH_CONTEXT(context) {
+    FOR_EACH_CONTEXT {
         int64_t value = 0;
         yoke_access access = {integer_array(context, &value, 1), YOKE_REDUCE, 0, 1};
         for (int i = 0; i < 100; i++)

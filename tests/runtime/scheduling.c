@@ -5,7 +5,7 @@
 
 static void tasks_that_do_not_conflict_run_together(MAY_IGNORE void **state) {
     const yoke_access_mode modes[] = {YOKE_READ, YOKE_WRITE, YOKE_REDUCE};
-    FOR_EACH_CONTEXT(context) {
+    FOR_EACH_CONTEXT {
         int64_t values[16] = {0};
         yoke_array *array = integer_array(context, values, 16);
         assert_ok(context, yoke_context_start(context));

@@ -15,7 +15,7 @@ static TASK(check_bytes) {
 }
 
 static void arguments_of_any_size_are_copied_and_aligned(MAY_IGNORE void **state) {
-    FOR_EACH_CONTEXT(context) {
+    FOR_EACH_CONTEXT {
         yoke_array *array = order_array(context, 10);
         unsigned char bytes[4 * 255];
         for (int quarter = 1; quarter <= 255; quarter++) {
@@ -64,7 +64,7 @@ static void check_broken_chain(yoke_context *context, yoke_task_function middle,
 }
 
 static void a_failure_drops_later_tasks_and_reaches_the_caller(MAY_IGNORE void **state) {
-    FOR_EACH_CONTEXT(context) {
+    FOR_EACH_CONTEXT {
         check_broken_chain(context, fail_with_message, YOKE_ERR_SINGULAR, "column 7 is zero");
         check_broken_chain(context, fail_silently, YOKE_ERR_SINGULAR,
                            "task 'test' failed: singular matrix");
@@ -86,7 +86,7 @@ static void a_cancelled_context_runs_nothing(MAY_IGNORE void **state) {
 }
 
 static void destroying_waits_and_keeps_the_failure(MAY_IGNORE void **state) {
-    FOR_EACH_CONTEXT(context) {
+    FOR_EACH_CONTEXT {
         int64_t value = 0;
         yoke_access access = {integer_array(context, &value, 1), YOKE_READ_WRITE, 0, 1};
         assert_ok(context, submit(context, increment, NULL, access));
@@ -96,7 +96,7 @@ static void destroying_waits_and_keeps_the_failure(MAY_IGNORE void **state) {
         assert_fails(context, yoke_task_wait(context), YOKE_ERR_SINGULAR, "column 7");
     }
     atomic_int runs = 0;
-    FOR_EACH_CONTEXT(context) {
+    FOR_EACH_CONTEXT {
         assert_ok(context, submit(context, count_task, &runs, (yoke_access){0}));
     }
     assert_int_equal(runs, 4);
@@ -181,7 +181,7 @@ static BODY(wait_in_body) {
 }
 
 static void calls_from_a_task_are_refused(MAY_IGNORE void **state) {
-    FOR_EACH_CONTEXT(context) {
+    FOR_EACH_CONTEXT {
         assert_ok(context, submit(context, submit_and_ignore, context, (yoke_access){0}));
         assert_fails(context, yoke_task_wait(context), YOKE_ERR_ARGUMENT,
                      "yoke_task_submit() cannot be called from a task");

@@ -80,12 +80,12 @@ static void every_worker_has_a_named_lane(MAY_IGNORE void **state) {
 }
 
 static TASK(loop_inline) {
-    return yoke_parallel_for(worker, "inline", 5, 5, count_elements, (void *)argument);
+    return yoke_parallel_for(worker, "inline", 5, 5, empty_body, NULL);
 }
 
 static void a_piece_lies_within_its_task(MAY_IGNORE void **state) {
     yoke_context *context = tracing_context(2, "nested.json");
-    yoke_task task = {"outer", loop_inline, &(atomic_int){0}, .priority = -4};
+    yoke_task task = {"outer", loop_inline, .priority = -4};
     assert_ok(context, yoke_task_submit(context, &task));
     yoke_context_destroy(context);
     json_t *trace = load("nested.json");
@@ -118,8 +118,7 @@ static void any_name_stays_text(MAY_IGNORE void **state) {
     };
     yoke_context *context = tracing_context(1, "names.json");
     for (size_t i = 0; i < YOKE_COUNT(names); i++)
-        assert_ok(context, context->parallel_for(context, names[i][0], 1, 1, count_elements,
-                                                 &(atomic_int){0}));
+        assert_ok(context, context->parallel_for(context, names[i][0], 1, 1, empty_body, NULL));
     yoke_context_destroy(context);
     json_t *trace = load("names.json");
     for (size_t i = 0; i < YOKE_COUNT(names); i++)
@@ -153,7 +152,7 @@ static void events_past_the_cap_are_counted(MAY_IGNORE void **state) {
     yoke_context *context = tracing_context(1, "full.json");
     context->runtime->trace.blocks_taken = YOKE_TRACE_BLOCKS - 2;
     assert_ok(context, context->parallel_for(context, "top", 2 * YOKE_TRACE_BLOCK_EVENTS + 77, 1,
-                                             count_elements, &(atomic_int){0}));
+                                             empty_body, NULL));
     yoke_context_destroy(context);
     check_count("full.json", "top", 2 * YOKE_TRACE_BLOCK_EVENTS, 77);
     assert_contains(warning, "lacks the last 77");
@@ -181,7 +180,7 @@ static yoke_status trace_a_loop(MAY_IGNORE void *argument) {
     yoke_context_options options = {.threads = 2, .trace_path = test_path("memory.json")};
     yoke_status status = yoke_context_create(&options, &context);
     if (status == YOKE_OK)
-        status = context->parallel_for(context, "top", 1000, 1, count_elements, &(atomic_int){0});
+        status = context->parallel_for(context, "top", 1000, 1, empty_body, NULL);
     yoke_context_destroy(context);
     return status;
 }

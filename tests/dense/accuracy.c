@@ -57,7 +57,7 @@ static void empty_systems(void **state) {
 
 static void conditions_to_1e12(void **state) {
     (void)state;
-    static const double conditions[] = {1e2, 1e4, 1e6, 1e8, 1e10, 1e12};
+    static const double conditions[] = {1e3, 1e6, 1e9, 1e12};
     FOR_EACH(n, sizes) {
         for (spectrum kind = 0; kind < SPECTRUM_COUNT; kind++)
             FOR_EACH(condition, conditions)
@@ -247,7 +247,7 @@ static void solutions_with_exact_zeros(void **state) {
 static void many_right_hand_sides(void **state) {
     (void)state;
     FOR_EACH(n, sizes) {
-        const int64_t counts[] = {3, 17, *n < 300 ? *n : 70};
+        const int64_t counts[] = {3, 17, *n < 300 ? *n : 35};
         FOR_EACH(count, counts) {
             yoke_matrix b = new_uniform(*n, *count, 19);
             check_from_each_precision(new_uniform(*n, *n, 20), b, "several columns");

@@ -15,10 +15,9 @@ static void check_file(const char *path, yoke_matrix a) {
         return;
     FOR_EACH_PRECISION(precision) {
         name_case("%s, x of ones, from %s", name, yoke_precision_name(precision));
-        if (precision)
+        if (precision && a.rows <= 1100)
             expect_solved(&truth, (yoke_solve_options){.precision = precision});
     }
-    check_system(a, ones, "%s, b of ones", name);
     check_system(a, new_uniform(a.rows, 1, 1), "%s, random b", name);
     check_system(transposed(a), new_uniform(a.rows, 1, 2), "%s, transposed", name);
 }

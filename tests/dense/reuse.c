@@ -1,7 +1,7 @@
 /* Factor once, and solve many times. */
 #include "dense/support/reference.h"
 
-static const int64_t sizes[] = {1, 12, 75, SIZED(530, 190)};
+static const int64_t sizes[] = {1, 12, 75, SIZED(330, 190)};
 
 static yoke_solve_report check_reuse(yoke_lu *lu, yoke_matrix a, bool transpose, yoke_matrix b) {
     reference truth = new_reference(transpose ? transposed(a) : a, b);

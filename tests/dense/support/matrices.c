@@ -1,5 +1,6 @@
 #include "matrices.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -204,6 +205,14 @@ void compute_residual(yoke_matrix a, yoke_matrix b, const long double *x, long d
     }
 }
 
+/* An entry of x is no more precise below DBL_MIN than at it, so it counts as that large. */
+static long double underflow_floor(yoke_matrix a, int64_t row) {
+    long double sum = 0;
+    for (int64_t j = 0; j < a.columns; j++)
+        sum += fabs(*yoke_matrix_at(a, row, j));
+    return sum * DBL_MIN;
+}
+
 double backward_error(yoke_matrix a, yoke_matrix b, yoke_matrix x) {
     int64_t n = a.rows;
     long double *wide = allocate(3 * n, sizeof *wide);
@@ -215,6 +224,8 @@ double backward_error(yoke_matrix a, yoke_matrix b, yoke_matrix x) {
             wide[i] = *yoke_matrix_at(x, i, column);
         compute_residual(a, column_of(b, column), wide, residual, size);
         for (int64_t i = 0; i < n; i++) {
+            if (residual[i] != 0 && size[i] < DBL_MIN / DBL_EPSILON)
+                size[i] += underflow_floor(a, i);
             double error = residual[i] == 0 ? 0 : (double)(fabsl(residual[i]) / size[i]);
             worst = isnan(error) ? INFINITY : fmax(worst, error);
         }

@@ -81,9 +81,9 @@ static void apply_inverse(const factors *f, long double *vector) {
 
 /* Solve for one column in that many steps, of which the first is a plain solve and the rest refine
  * it. Returns the relative size of the last step, which is about the error that remains. */
-static double solve_column(const factors *f, yoke_matrix a, yoke_matrix b, yoke_matrix x,
-                           int steps) {
-    int64_t n = a.rows;
+static double solve_column(const factors *f, const reference *truth, int64_t column, int steps) {
+    int64_t n = f->n;
+    yoke_matrix b = column_of(truth->b, column);
     long double *wide = allocate(3 * n, sizeof *wide);
     long double *step = wide + n;
     double last = 1;
@@ -91,25 +91,32 @@ static double solve_column(const factors *f, yoke_matrix a, yoke_matrix b, yoke_
         for (int64_t i = 0; i < n; i++)
             step[i] = *yoke_matrix_at(b, i, 0);
         if (count > 0)
-            compute_residual(a, b, wide, step, step + n);
+            compute_residual(truth->a, b, wide, step, step + n);
         apply_inverse(f, step);
         for (int64_t i = 0; i < n; i++)
             wide[i] += step[i];
         long double size = largest_of(wide, n);
         last = size > 0 ? (double)(largest_of(step, n) / size) : 0;
     }
-    for (int64_t i = 0; i < n; i++)
-        *yoke_matrix_at(x, i, 0) = (double)wide[i];
+    for (int64_t i = 0; i < n; i++) {
+        double rounded = (double)wide[i];
+        *yoke_matrix_at(truth->exact, i, column) = rounded;
+        *yoke_matrix_at(truth->remainder, i, column) = (double)(wide[i] - rounded);
+    }
     free(wide);
     return last;
 }
 
-static double solve_columns(const factors *f, const reference *truth, yoke_matrix x, int steps) {
+static double solve_columns(const factors *f, const reference *truth, int steps) {
     double last = 0;
-    for (int64_t j = 0; j < x.columns; j++)
-        last =
-            fmax(last, solve_column(f, truth->a, column_of(truth->b, j), column_of(x, j), steps));
+    for (int64_t j = 0; j < truth->b.columns; j++)
+        last = fmax(last, solve_column(f, truth, j, steps));
     return last;
+}
+
+static yoke_matrix new_unrefined(const factors *f, const reference *truth) {
+    solve_columns(f, truth, 1);
+    return new_copy(truth->exact);
 }
 
 static errors measure_errors(const reference *truth, yoke_matrix x) {
@@ -120,7 +127,8 @@ static errors measure_errors(const reference *truth, yoke_matrix x) {
         for (int64_t i = 0; i < x.rows; i++) {
             double exact = *yoke_matrix_at(truth->exact, i, j);
             size = fmax(size, fabs(exact));
-            distance = fmax(distance, fabs(*yoke_matrix_at(x, i, j) - exact));
+            double gap = *yoke_matrix_at(x, i, j) - exact - *yoke_matrix_at(truth->remainder, i, j);
+            distance = fmax(distance, fabs(gap));
         }
         found.forward = fmax(found.forward, distance > 0 ? distance / size : 0);
     }
@@ -129,20 +137,18 @@ static errors measure_errors(const reference *truth, yoke_matrix x) {
 
 reference new_reference(yoke_matrix a, yoke_matrix b) {
     const double defeated = 1e-10;
-    reference truth = {a, b, .exact = new_zeros(b.rows, b.columns)};
-    yoke_matrix x = new_zeros(b.rows, b.columns);
+    reference truth = {a, b, .exact = new_copy(b), .remainder = new_copy(b)};
     factors f = factor(a, false);
-    solve_columns(&f, &truth, x, 1);
+    yoke_matrix x = new_unrefined(&f, &truth);
     double plain_error = backward_error(a, b, x);
     if (plain_error > defeated) {
         free_factors(&f);
         f = factor(a, true);
-        yoke_matrix other = new_zeros(b.rows, b.columns);
-        solve_columns(&f, &truth, other, 1);
+        yoke_matrix other = new_unrefined(&f, &truth);
         if (backward_error(a, b, other) < plain_error)
             x = other;
     }
-    double doubt = solve_columns(&f, &truth, truth.exact, 5);
+    double doubt = solve_columns(&f, &truth, 5);
     free_factors(&f);
     errors lapack = measure_errors(&truth, x);
     assert_true(isfinite(lapack.backward));

@@ -12,7 +12,8 @@ typedef struct {
 typedef struct {
     yoke_matrix a;
     yoke_matrix b;
-    yoke_matrix exact; /* the solution, rounded */
+    yoke_matrix exact;     /* the solution, rounded */
+    yoke_matrix remainder; /* what the rounding lost */
     errors allowed;
 } reference;
 

@@ -92,15 +92,18 @@ static void bad_options(void **state) {
     }
 }
 
-/* The matrix cannot be read, so the refusal has to come before any pass over it. */
+/* The matrix is 8 TB of untouched zeros, so the refusal has to come before any pass over it. */
 static void a_size_that_cannot_fit_is_refused_at_once(void **state) {
     (void)state;
-    int64_t n = 3000000;
-    double *unreadable = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    yoke_matrix a = {unreadable, n, .columns = n};
+    int64_t n = 1000000;
+    size_t bytes = (size_t)(n * n) * sizeof(double);
+    double *zeros = mmap(NULL, bytes, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (zeros == MAP_FAILED)
+        skip();
+    yoke_matrix a = {zeros, n, .columns = n};
     yoke_matrix b = new_zeros(n, 1);
     expect_error(yoke_solve(context, a, b, b, NULL, NULL), YOKE_ERR_MEMORY, "memory");
-    munmap(unreadable, 1);
+    munmap(zeros, bytes);
 }
 
 typedef struct {

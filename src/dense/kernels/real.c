@@ -72,12 +72,11 @@ static void multiply_packed(const yoke_update_kernel *self, const yoke_product *
 
 static void multiply_in_place(const yoke_product *job, int64_t a_leading, int64_t b_down,
                               int64_t b_across) {
-    layout at = {.words = job->depth,
-                 .a_down = LANES,
+    layout at = {.a_down = LANES,
                  .a_across = a_leading,
                  .b_down = b_down,
-                 .b_across = b_across};
-    multiply_tiles(job, at, false);
+                 .b_across = b_across, .c_across = job->c_leading};
+    multiply_tiles(job, &at, job->depth, false);
 }
 
 static const yoke_real_kernels real_kernels = {

@@ -14,14 +14,15 @@ enum { HEADER_WORDS = CHUNK_WORDS ? 2 : 0 };
 
 /* Where the words are: A(i, k) is lane i % LANES at a + (i / LANES) a_down + k a_across. */
 typedef struct {
-    int64_t words;
     int64_t a_down, a_across;
     int64_t b_down, b_across;
+    int64_t c_across;
 } layout;
 
-INLINE void multiply_chunk(const int vectors, layout at, const real *a, const real *b, real *c,
-                           int64_t c_leading) {
-    accumulator sums[TILE_COLUMNS][TILE_VECTORS];
+INLINE void multiply_chunk(const int vectors, const layout *steps, int64_t words, const real *a,
+                           const real *b, real *c) {
+    const layout at = *steps;
+    accumulator sums[TILE_COLUMNS][3];
     UNROLL
     for (int j = 0; j < TILE_COLUMNS; j++) {
         UNROLL
@@ -31,9 +32,8 @@ INLINE void multiply_chunk(const int vectors, layout at, const real *a, const re
 
     const real *a_word = a + HEADER_WORDS * at.a_across;
     const real *b_word = b + HEADER_WORDS * at.b_down;
-#pragma GCC unroll 2
-    for (int64_t k = 0; k < at.words; k++, a_word += at.a_across, b_word += at.b_down) {
-        vector left[TILE_VECTORS];
+    for (int64_t k = 0; k < words; k++, a_word += at.a_across, b_word += at.b_down) {
+        vector left[3];
         UNROLL
         for (int i = 0; i < vectors; i++)
             left[i] = load(a_word + i * at.a_down);
@@ -50,7 +50,7 @@ INLINE void multiply_chunk(const int vectors, layout at, const real *a, const re
     for (int j = 0; j < TILE_COLUMNS; j++) {
         UNROLL
         for (int i = 0; i < vectors; i++) {
-            real *target = c + j * c_leading + (int64_t)i * LANES;
+            real *target = c + j * at.c_across + (int64_t)i * LANES;
             vector sum = finish(sums[j][i]);
             if (CHUNK_WORDS)
                 store(target, multiply_add(-(sum * load(a + i * at.a_down)),
@@ -61,52 +61,57 @@ INLINE void multiply_chunk(const int vectors, layout at, const real *a, const re
     }
 }
 
-INLINE void multiply_tile(const int vectors, const bool prefetch, layout at, const real *a,
-                          const real *b, real *c, int64_t c_leading) {
-    for (int j = 0; prefetch && j < TILE_COLUMNS; j++) {
-        UNROLL
-        for (int i = 0; i < vectors; i++)
-            __builtin_prefetch(c + j * c_leading + (int64_t)i * LANES, 1);
+/* Each height is a function of its own: inlined into the loops below, gcc spills the sums. */
+#define DEFINE_TILE(vectors)                                                                       \
+    __attribute__((noinline)) static void multiply_tile_##vectors(                                 \
+        const layout *at, int64_t words, const real *a, const real *b, real *c) {                  \
+        multiply_chunk(vectors, at, words, a, b, c);                                               \
     }
-    for (int64_t left = at.words; left > 0; left -= at.words) {
-        at.words = CHUNK_WORDS ? yoke_min(left, CHUNK_WORDS) : left;
-        multiply_chunk(vectors, at, a, b, c, c_leading);
-        a += (HEADER_WORDS + at.words) * at.a_across;
-        b += (HEADER_WORDS + at.words) * at.b_down;
+DEFINE_TILE(1)
+DEFINE_TILE(2)
+DEFINE_TILE(3)
+
+INLINE void multiply_tile(int vectors, bool prefetch, const layout *at, int64_t words,
+                          const real *a, const real *b, real *c) {
+    for (int j = 0; prefetch && j < TILE_COLUMNS; j++)
+        for (int i = 0; i < vectors * LANES; i += YOKE_GRANULE_BYTES / sizeof(real))
+            __builtin_prefetch(c + j * at->c_across + i, 1);
+    for (int64_t chunk = 0; words > 0; words -= chunk) {
+        chunk = CHUNK_WORDS ? yoke_min(words, CHUNK_WORDS) : words;
+        if (TILE_VECTORS == 3 && vectors == 3)
+            multiply_tile_3(at, chunk, a, b, c);
+        else if (vectors == 2)
+            multiply_tile_2(at, chunk, a, b, c);
+        else
+            multiply_tile_1(at, chunk, a, b, c);
+        a += (HEADER_WORDS + chunk) * at->a_across;
+        b += (HEADER_WORDS + chunk) * at->b_down;
     }
 }
 
 /* A few columns of B stay in the first cache while A streams past from the second. */
-INLINE void multiply_tiles(const yoke_product *job, layout at, const bool prefetch) {
-    const int64_t c_leading = job->c_leading;
+INLINE void multiply_tiles(const yoke_product *job, const layout *at, int64_t words,
+                           bool prefetch) {
     for (int64_t j = 0; j < job->columns; j += TILE_COLUMNS) {
         const real *a = job->a;
-        const real *b = (const real *)job->b + j * at.b_across;
-        real *c = (real *)job->c + j * c_leading;
-        int64_t vectors = job->rows / LANES;
-        /* Two tiles of two vectors are faster than one of three and one of one. */
-        for (; vectors >= TILE_VECTORS && (TILE_VECTORS != 3 || vectors != 4);
-             vectors -= TILE_VECTORS) {
-            multiply_tile(TILE_VECTORS, prefetch, at, a, b, c, c_leading);
-            a += TILE_VECTORS * at.a_down;
-            c += (int64_t)TILE_VECTORS * LANES;
+        const real *b = (const real *)job->b + j * at->b_across;
+        real *c = (real *)job->c + j * at->c_across;
+        for (int64_t left = job->rows / LANES, vectors; left > 0; left -= vectors) {
+            /* Two tiles of two vectors are faster than one of three and one of one. */
+            vectors = left == 4 ? 2 : yoke_min(left, TILE_VECTORS);
+            multiply_tile((int)vectors, prefetch, at, words, a, b, c);
+            a += vectors * at->a_down;
+            c += vectors * LANES;
         }
-        for (; TILE_VECTORS > 2 && vectors >= 2; vectors -= 2) {
-            multiply_tile(2, prefetch, at, a, b, c, c_leading);
-            a += 2 * at.a_down;
-            c += (int64_t)2 * LANES;
-        }
-        if (vectors == 1)
-            multiply_tile(1, prefetch, at, a, b, c, c_leading);
     }
 }
 
 /* A product of packed operands, whose lines are line_words apart. */
 INLINE void multiply_lines(const yoke_product *job, int64_t words, int64_t line_words) {
-    layout at = {.words = words,
-                 .a_down = line_words * LANES,
+    layout at = {.a_down = line_words * LANES,
                  .a_across = LANES,
                  .b_down = 1,
-                 .b_across = line_words};
-    multiply_tiles(job, at, true);
+                 .b_across = line_words,
+                 .c_across = job->c_leading};
+    multiply_tiles(job, &at, words, true);
 }

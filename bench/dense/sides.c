@@ -92,12 +92,10 @@ static yoke_matrix fold_columns(yoke_matrix many) {
 }
 
 /* An error in any column shows in their sum, which takes only n^2 operations to check. */
-static double check_answer(const char *name, yoke_matrix a, const problem *system, double limit) {
+static double answer_error(yoke_matrix a, const problem *system) {
     yoke_matrix b = fold_columns(system->b);
     yoke_matrix x = fold_columns(system->x);
     double error = backward_error(a, b, x);
-    if (error > limit)
-        bench_fail("%s: the backward error is %.2g, above %.2g", name, error, limit);
     free(b.data);
     free(x.data);
     return error;
@@ -118,7 +116,9 @@ static void run_yoke(void *argument) {
 static void check_yoke(void *argument) {
     yoke_solver *solver = argument;
     yoke_matrix a = solver->system->a;
-    solver->error = check_answer("Yoke", a, solver->system, backward_error_limit(a.rows));
+    solver->error = answer_error(a, solver->system);
+    if (solver->error > backward_error_limit(a.rows))
+        bench_fail("Yoke's backward error is %.2g", solver->error);
 }
 
 bench_side yoke_side(yoke_solver *solver, const settings *chosen, const problem *system) {
@@ -169,9 +169,8 @@ static void check_peer(void *argument) {
     peer_solver *solver = argument;
     yoke_matrix a = solver->system->a;
     a.order = YOKE_COLUMN_MAJOR;
-    if (solver->info != 0)
-        bench_fail("%s: info is %d", solver->name, solver->info);
-    solver->error = check_answer(solver->name, a, solver->system, 1e-11);
+    solver->error = answer_error(a, solver->system);
+    solver->wrong |= solver->info != 0 || solver->error > 1e-11;
 }
 
 static void run_sgemm(void *argument) {

@@ -39,6 +39,7 @@ typedef struct {
     int info;
     int iterations;
     double error;
+    bool wrong; /* dsgesv can return NaN as a success when its refinement diverges */
 } peer_solver;
 
 /* The side that runs a solver whose first four fields are set. */

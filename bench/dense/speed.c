@@ -39,6 +39,17 @@ static void add_peers(contest *match, const problem *system, routine called, int
     }
 }
 
+static void drop_wrong_peers(contest *match) {
+    for (size_t index = 1; index < match->count; index++) {
+        if (!match->solvers[index].wrong)
+            continue;
+        bench_side *side = &match->sides[index];
+        fprintf(stderr, "%s: %s gave a wrong answer, so it is left out\n", match->name, side->name);
+        side->run = NULL;
+        side->seconds = NAN;
+    }
+}
+
 static void measure(contest *match, bench_side yoke, const problem *system) {
     int64_t n = match->n;
     int threads = yoke_context_threads(match->chosen->context);
@@ -54,6 +65,7 @@ static void measure(contest *match, bench_side yoke, const problem *system) {
                              .least_repeats = n < 3000 ? 7 : (n < 6000 ? 3 : 2),
                              .repeats = match->chosen->repeats};
     bench_measure(match->sides, match->count, &options);
+    drop_wrong_peers(match);
 }
 
 /* The usual count for the job, whatever a side really does. */

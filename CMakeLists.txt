@@ -26,6 +26,7 @@ target_include_directories(yoke PUBLIC include)
 set_target_properties(yoke PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 
 add_subdirectory(cli)
+include(cmake/Install.cmake)
 if(YOKE_BUILD_TESTS)
     enable_testing()
     add_custom_target(thread_tests) # builds only the tests labelled "threads"

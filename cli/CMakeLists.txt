@@ -1,0 +1,6 @@
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.13)
+
+add_executable(yoke_command hpl.c hpl_table.c json.c main.c options.c paths.c progress.c session.c
+                            signals.c solve.c spelling.c text.c values.c)
+target_link_libraries(yoke_command PRIVATE yoke PkgConfig::JANSSON m)
+set_target_properties(yoke_command PROPERTIES OUTPUT_NAME yoke)

@@ -1,0 +1,11 @@
+/* Whether two paths name one file. */
+#ifndef YOKE_CLI_PATHS_H
+#define YOKE_CLI_PATHS_H
+
+#include <stdbool.h>
+
+/* True if a and b are one regular file, by whatever links, or would be once written. Terminals
+ * and pipes are never the same: writing to them replaces nothing. NULL names no file. */
+bool cli_same_file(const char *a, const char *b);
+
+#endif

@@ -1,0 +1,8 @@
+# Each example checks its own result, and uses the shared library as a user's program does.
+foreach(name solve factor_once task_graph)
+    add_executable(example_${name} ${name}.c)
+    target_link_libraries(example_${name} PRIVATE yoke m)
+    add_test(NAME examples.${name} COMMAND example_${name})
+    set_tests_properties(examples.${name} PROPERTIES LABELS threads TIMEOUT 600)
+    add_dependencies(thread_tests example_${name})
+endforeach()

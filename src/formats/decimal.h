@@ -45,7 +45,14 @@ bool yoke_span_to_double(const yoke_powers *powers, yoke_span span, char mark, d
 bool yoke_span_to_integer(const yoke_powers *powers, yoke_span span, int64_t *out);
 
 /* Read 1 to 18 digits and return where they end; NULL if there are none or more. */
-const char *yoke_parse_digits(const char *text, int64_t *out);
+static inline const char *yoke_parse_digits(const char *text, int64_t *out) {
+    uint64_t number = 0;
+    const char *end = text;
+    for (; yoke_is_digit(*end); end++)
+        number = number * 10 + (uint64_t)(*end - '0');
+    *out = (int64_t)number;
+    return end > text && end - text <= 18 ? end : NULL;
+}
 
 /* Why yoke_span_to_double() refused a span, as in "is not a number". */
 const char *yoke_number_problem(yoke_span span, char mark);

@@ -91,21 +91,23 @@ INLINE bool round_product(const yoke_powers *powers, uint64_t digits, int64_t ex
     int zeros = __builtin_clzll(digits);
     digits <<= zeros;
     yoke_uint128 power = yoke_power_bits(powers, (int)exponent);
-    yoke_uint128 product = (yoke_uint128)digits * (uint64_t)(power >> 64) +
-                           ((yoke_uint128)digits * (uint64_t)power >> 64);
+    yoke_uint128 product = (yoke_uint128)digits * (uint64_t)(power >> 64);
     uint64_t upper = (uint64_t)(product >> 64);
     int carry = (int)(upper >> 63);
-    /* The true product is less than 2 above this one. Doubt needs the lower word to be within
-     * that of wrapping, and the upper one to be at a tie. */
-    uint64_t half = (uint64_t)1 << (9 + carry);
-    uint64_t lower = (uint64_t)product;
-    if (((upper + (lower >> 63)) & (2 * half - 1)) == half && lower + 2 <= 2)
-        return false;
+    /* Keep 54 bits. The rest of the power adds at most 1 to upper, which matters only at a tie. */
+    uint64_t normalised = carry ? upper : upper << 1;
+    if (__builtin_expect(((normalised - 0x3fe) & 0x7ff) <= 2, 0)) {
+        product += (yoke_uint128)digits * (uint64_t)power >> 64;
+        /* Now the true product is less than 2 above this one. */
+        if ((uint64_t)product + 2 <= 2)
+            return false;
+        normalised = (uint64_t)(product >> 64) << (1 - carry);
+    }
     int biased = yoke_power_log2((int)exponent) + 63 + carry - zeros + 1023;
     if (biased < 1 || biased > 2045)
         return false;
     /* The significand's leading one, and a carry out of it, add to the exponent. */
-    *bits = ((uint64_t)(biased - 1) << 52) + (((upper >> (9 + carry)) + 1) >> 1);
+    *bits = ((uint64_t)(biased - 1) << 52) + (((normalised >> 10) + 1) >> 1);
     return true;
 }
 
@@ -187,13 +189,6 @@ bool yoke_span_to_integer(const yoke_powers *powers, yoke_span span, int64_t *ou
         return false;
     *out = (int64_t)value;
     return true;
-}
-
-const char *yoke_parse_digits(const char *text, int64_t *out) {
-    uint64_t digits = 0;
-    const char *end = append_digits(text, &digits);
-    *out = (int64_t)digits;
-    return end > text && end - text < DIGITS_IN_A_WORD ? end : NULL;
 }
 
 const char *yoke_number_problem(yoke_span span, char mark) {

@@ -11,6 +11,7 @@
 /* Enough to even out the threads' loads, and few enough that a block stays in the cache. */
 #define PIECES_A_THREAD 16
 #define MOST_PIECES 256
+#define SEARCH_BYTES 1024
 
 typedef struct {
     yoke_scanner *scanner;
@@ -57,9 +58,21 @@ static yoke_span whole_lines(const yoke_scanner *scanner) {
     if (scanner->exhausted)
         return text;
     text.end -= text.end[-1] == '\r';
-    while (text.end > text.begin && !yoke_is_line_end(text.end[-1]))
-        text.end--;
+    const char *last = memrchr(text.begin, '\n', yoke_span_length(text));
+    const char *after = last ? last + 1 : text.begin;
+    last = memrchr(after, '\r', (size_t)(text.end - after));
+    text.end = last ? last + 1 : after;
     return text;
+}
+
+/* The rows of a table are long, and this search runs on one thread. */
+static const char *find_line_end(const char *text, const char *limit) {
+    for (; text < limit; text += SEARCH_BYTES) {
+        size_t size = (size_t)yoke_min(SEARCH_BYTES, limit - text);
+        if (memchr(text, '\n', size) || memchr(text, '\r', size))
+            return yoke_line_end(text);
+    }
+    return limit;
 }
 
 static yoke_status next_text(const parser *job, yoke_span *text) {
@@ -98,7 +111,7 @@ static void cut_into_pieces(parser *job, yoke_span text) {
     for (block->piece_count = 0; text.begin < text.end; block->piece_count++) {
         yoke_piece *piece = &block->pieces[block->piece_count];
         const char *last = text.begin + yoke_min(step, text.end - text.begin) - 1;
-        const char *end = yoke_next_line(yoke_line_end(last));
+        const char *end = yoke_next_line(find_line_end(last, text.end));
         piece->text = (yoke_span){text.begin, end < text.end ? end : text.end};
         piece->powers = &job->scanner->powers;
         piece->records = records;

@@ -32,24 +32,31 @@ static bool is_spent(const char *text) {
     return yoke_is_line_end(*text) || yoke_starts_comment(*text);
 }
 
-static const char *parse_value(yoke_piece *piece, const char *text, double *value) {
-    const char *end = yoke_parse_double(piece->powers, text, '.', value);
-    if (end && yoke_ends_word(*end))
-        return end;
+static const char *refuse_value(yoke_piece *piece, const char *text) {
     yoke_span word = yoke_next_word(text);
     if (word.begin == word.end)
         return yoke_piece_fail(piece, "the entry has no value; is the file truncated?");
     return yoke_piece_fail(piece, "%s %s", yoke_quote(word).text, yoke_number_problem(word, '.'));
 }
 
-/* Count the record, if nothing but a comment follows it. */
-static const char *end_entry(yoke_piece *piece, const char *text, const char *form) {
+static inline const char *parse_value(yoke_piece *piece, const char *text, double *value) {
+    const char *end = yoke_parse_double(piece->powers, text, '.', value);
+    return end && yoke_ends_word(*end) ? end : refuse_value(piece, text);
+}
+
+static const char *skip_comment(yoke_piece *piece, const char *text, const char *form) {
     text = yoke_skip_blanks(text);
     if (!is_spent(text))
         return yoke_piece_fail(piece, "%s is extra: the banner calls for %s on each line",
                                yoke_quote(yoke_next_word(text)).text, form);
-    piece->count++;
     return yoke_line_end(text);
+}
+
+/* Count the record, if nothing but a comment follows it. */
+static inline const char *end_entry(yoke_piece *piece, const char *text, const char *form) {
+    const char *end = yoke_is_line_end(*text) ? text : skip_comment(piece, text, form);
+    piece->count += end != NULL;
+    return end;
 }
 
 static const char *parse_array_line(const void *state, yoke_piece *piece, const char *text) {

@@ -58,14 +58,15 @@ yoke_status yoke_complete_symmetry(const yoke_scanner *scanner, yoke_matrix matr
     YOKE_TRY(yoke_for_parts(scanner->context, "mirror triangle", yoke_divide_up(n, TILE),
                             (size_t)(n * n) * sizeof(double), complete_strips, &job));
     const char *kind = sign < 0 ? "skew-symmetric" : "symmetric";
-    int64_t i = job.conflict % n + 1;
-    int64_t j = job.conflict / n + 1;
-    if (job.conflict != INT64_MAX)
+    if (job.conflict != INT64_MAX) {
+        int64_t i = job.conflict % n + 1;
+        int64_t j = job.conflict / n + 1;
         return yoke_scanner_fail(scanner, 0,
                                  "the banner says %s, but entries (%" PRId64 ", %" PRId64
                                  ") and (%" PRId64 ", %" PRId64
                                  ") disagree; list one triangle, or change it to general",
                                  kind, i, j, j, i);
+    }
     if (job.repeated)
         yoke_warn(scanner->context,
                   "%s: this %s file lists both triangles; they agree, and each entry counts once",

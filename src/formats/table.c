@@ -1,5 +1,5 @@
-/* The rows of a table. Their number is known only at the end, so each block's values are set aside
- * in a chunk, and the chunks are freed one by one as the matrix fills. */
+/* The rows of a table. Their number is known only at the end, so the values are set aside
+ * in chunks, which are freed one by one as the matrix fills. */
 #include "formats/table.h"
 
 #include <inttypes.h>
@@ -11,11 +11,14 @@
 #include "formats/read.h"
 
 #define PART_VALUES (1 << 15)
+/* Large enough for huge pages, which are much cheaper to touch. */
+#define CHUNK_VALUES (1 << 22)
 
 typedef struct chunk {
     struct chunk *earlier;
     int64_t first;
     int64_t count;
+    int64_t room;
     double values[];
 } chunk;
 
@@ -135,29 +138,33 @@ static yoke_status gather_pieces(yoke_worker *worker, int64_t begin, int64_t end
     const reader *job = argument;
     for (int64_t index = begin; index < end; index++) {
         const yoke_piece *piece = &job->block->pieces[index];
-        memcpy(job->latest->values + (piece->first - job->block->first), piece->records,
+        memcpy(job->latest->values + (piece->first - job->latest->first), piece->records,
                (size_t)piece->count * sizeof(double));
     }
     return YOKE_OK;
 }
 
+static yoke_status add_chunk(reader *job, const yoke_block *block) {
+    yoke_context *context = job->scanner->context;
+    int64_t room = yoke_max(block->count, yoke_min(block->first, CHUNK_VALUES));
+    /* Stop as soon as the rows so far would not fit as a matrix. */
+    YOKE_TRY(yoke_memory_check(context, (double)block->first * sizeof(double), "its rows"));
+    void *memory = NULL;
+    YOKE_TRY(
+        yoke_allocate(context, sizeof(chunk) + (double)room * sizeof(double), "its rows", &memory));
+    *(chunk *)memory = (chunk){.earlier = job->latest, .first = block->first, .room = room};
+    job->latest = memory;
+    return YOKE_OK;
+}
+
 static yoke_status set_aside(void *state, const yoke_block *block) {
     reader *job = state;
-    yoke_context *context = job->scanner->context;
-    double bytes = (double)block->count * sizeof(double);
-    void *memory = NULL;
-    /* Stop as soon as the rows so far would not fit as a matrix. */
-    yoke_status status =
-        yoke_memory_check(context, (double)block->first * sizeof(double) + bytes, "its rows");
-    if (status == YOKE_OK)
-        status = yoke_allocate(context, sizeof(chunk) + bytes, "its rows", &memory);
-    if (!memory)
-        return yoke_scanner_blame(job->scanner, status);
-    *(chunk *)memory = (chunk){job->latest, block->first, block->count};
-    job->latest = memory;
+    if (!job->latest || job->latest->count + block->count > job->latest->room)
+        YOKE_TRY(yoke_scanner_blame(job->scanner, add_chunk(job, block)));
+    job->latest->count += block->count;
     job->block = block;
-    return yoke_for_parts(context, "store values", block->piece_count, block->text_bytes,
-                          gather_pieces, job);
+    return yoke_for_parts(job->scanner->context, "store values", block->piece_count,
+                          block->text_bytes, gather_pieces, job);
 }
 
 static yoke_status copy_parts(yoke_worker *worker, int64_t begin, int64_t end, void *argument) {

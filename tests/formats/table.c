@@ -7,8 +7,7 @@ static void reads_one_matrix_however_it_was_saved(void **state) {
     (void)state;
     static const char *const forms[] = {
         "1.5,2,-3\n4,0.25,6\n",
-        "\xef\xbb\xbf"
-        "1.5,2,-3\r\n4,0.25,6",
+        "\357\273\2771.5,2,-3\r\n4,0.25,6",
         "1.5,2,-3\r4,0.25,6\r",
         "1.5 , 2,\t-3 \n 4, .25, +6\xc2\xa0\n",
         "1.5\t2\t-3\t\n4\t0.25\t6\t\n",

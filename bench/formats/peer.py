@@ -37,7 +37,7 @@ def reader(peer: str, path: str, threads: int) -> Callable[[], Any]:
     return lambda: numpy.load(path)
 
 
-def writer(peer: str, path: str, threads: int, n: int) -> Callable[[], None]:
+def writer(peer: str, path: str, threads: int, n: int) -> Callable[[], Any]:
     numpy = load("numpy")
     matrix = numpy.random.default_rng(1).random((n, n)) - 0.5
     io = scipy_io(threads) if peer == "SciPy mmwrite" else None

@@ -30,10 +30,11 @@ static bool accept(parser *state, const char *token) {
 }
 
 static bool parse_string(parser *state, yoke_span *out) {
-    if (!accept(state, "'") && !accept(state, "\""))
+    char quote = accept(state, "'") ? '\'' : '"';
+    if (quote == '"' && !accept(state, "\""))
         return false;
     out->begin = state->rest.begin;
-    out->end = memchr(out->begin, out->begin[-1], yoke_span_length(state->rest));
+    out->end = memchr(out->begin, quote, yoke_span_length(state->rest));
     if (out->end)
         state->rest.begin = out->end + 1;
     return out->end != NULL;

@@ -159,8 +159,11 @@ static yoke_status add_chunk(reader *job, const yoke_block *block) {
 
 static yoke_status set_aside(void *state, const yoke_block *block) {
     reader *job = state;
-    if (!job->latest || job->latest->count + block->count > job->latest->room)
-        YOKE_TRY(yoke_scanner_blame(job->scanner, add_chunk(job, block)));
+    if (!job->latest || job->latest->count + block->count > job->latest->room) {
+        yoke_status status = add_chunk(job, block);
+        if (status != YOKE_OK)
+            return yoke_scanner_blame(job->scanner, status);
+    }
     job->latest->count += block->count;
     job->block = block;
     return yoke_for_parts(job->scanner->context, "store values", block->piece_count,

@@ -38,7 +38,7 @@ class AgainstScipy(unittest.TestCase):
 
     def expect(self, source: Path, expected: Any) -> None:
         found = np.load(self.convert(source, "found.npy"))
-        self.assertTrue(np.array_equal(found, expected), source)
+        assert np.array_equal(found, expected), source
 
     def wide_ranging(self, rows: int, columns: int) -> Any:
         shape = (rows, columns)
@@ -103,17 +103,17 @@ class AgainstScipy(unittest.TestCase):
                 plain = self.convert(source, f"a.{extension}")
                 np.testing.assert_array_equal(read(str(plain)), array)
                 packed = self.convert(source, f"a.{extension}.gz")
-                self.assertTrue(gzip.decompress(packed.read_bytes()) == plain.read_bytes())
+                assert gzip.decompress(packed.read_bytes()) == plain.read_bytes()
 
     def test_standard_input_and_output(self) -> None:
         command = [CONVERT, "/dev/stdin", "/dev/stdout"]
         text = subprocess.check_output(command, input=gzip.compress(b"1;2,5\n3;4\n"))
-        self.assertEqual(text, b"1.0 2.5\n3.0 4.0\n")
+        assert text == b"1.0 2.5\n3.0 4.0\n"
 
     @unittest.skipUnless(MATRICES.is_dir(), "set YOKE_TEST_DATA to run this test")
     def test_real_matrices(self) -> None:
         paths = sorted(MATRICES.glob("*.mtx"))
-        self.assertTrue(paths)
+        assert paths
         for path in paths:
             self.expect(path, scipy.io.mmread(path).toarray())
 

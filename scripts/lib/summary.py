@@ -1,6 +1,6 @@
 """Count the test cases in CTest's JUnit reports, and list those that failed or were skipped.
 
-CTest sees one test per program. The cases inside come from what cmocka or pytest printed.
+CTest sees one test per program. The cases inside come from what its test runner printed.
 """
 
 import argparse
@@ -21,6 +21,11 @@ CMOCKA_CASE = re.compile(
 PYTEST_CASE = re.compile(
     r"^\S*\.py::(?P<name>.+?) (?P<result>PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)"
     r"(?: \((?P<text>.*)\))? +\[ *\d+%\]$",
+    re.MULTILINE,
+)
+# As unittest prints it with a verbosity of 2.
+UNITTEST_CASE = re.compile(
+    r"^(?P<name>test\w+) \(\S+\)(?:\n.*)?? \.\.\. (?P<result>ok|skipped|FAIL|ERROR) ?(?P<text>.*)$",
     re.MULTILINE,
 )
 OUTCOMES = {"OK": "passed", "PASSED": "passed", "SKIPPED": "skipped", "XFAIL": "skipped"}
@@ -46,11 +51,11 @@ def program_cases(program: ElementTree.Element) -> Iterator[Case]:
     output = program.findtext("system-out", "")
     cases = [
         Case(
-            OUTCOMES.get(match["result"], "failed"),
+            OUTCOMES.get(match["result"].upper(), "failed"),
             f"{name} {match['name']}",
             (match["text"] or "").strip().partition("\n")[0],
         )
-        for pattern in (CMOCKA_CASE, PYTEST_CASE)
+        for pattern in (CMOCKA_CASE, PYTEST_CASE, UNITTEST_CASE)
         for match in pattern.finditer(output)
     ]
     yield from cases

@@ -26,6 +26,11 @@ a/test_x.py::test_b[not PASSED yet] FAILED [ 66%]
 a/test_x.py::test_c SKIPPED (no data)     [100%]
 FAILED a/test_x.py::test_b[not PASSED yet] - assert False
 """
+UNITTEST_OUTPUT = """test_a (__main__.Files.test_a) ... ok
+test_b (__main__.Files)
+A docstring. ... ok
+test_c (__main__.Files.test_c) ... skipped 'no data'
+"""
 
 
 def script(name, *arguments, **options):
@@ -45,11 +50,12 @@ def write(path, text):
         ("run", CMOCKA_OUTPUT, [], (2, 0, 1)),
         ("fail", CMOCKA_OUTPUT + "LeakSanitizer: detected memory leaks", ["release"], (2, 1, 1)),
         ("fail", PYTEST_OUTPUT, ["release"], (1, 1, 1)),
+        ("run", UNITTEST_OUTPUT, [], (2, 0, 1)),
         ("run", "an example's output", [], (1, 0, 0)),
         ("run", "an example's output", ["lint"], (1, 1, 0)),
         ("notrun", "Unable to find executable", [], (0, 1, 0)),
     ],
-    ids=["cmocka", "leak", "pytest", "program", "lint", "absent"],
+    ids=["cmocka", "leak", "pytest", "unittest", "program", "lint", "absent"],
 )
 def test_summary_counts_cases(status, output, failed_stages, counts):
     program = f'<testcase name="t" status="{status}"><system-out>{escape(output)}</system-out>'

@@ -131,7 +131,7 @@ static yoke_status take_text(yoke_scanner *scanner, yoke_span *text) {
 
 yoke_status yoke_npy_read_header(yoke_scanner *scanner, yoke_npy_header *header) {
     *header = (yoke_npy_header){0};
-    parser state = {.header = header};
+    parser state = {.rest = scanner->window, .header = header};
     YOKE_TRY(take_text(scanner, &state.rest));
     bool parsed = parse_dictionary(&state);
     if (state.structured)

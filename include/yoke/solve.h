@@ -57,8 +57,11 @@ typedef struct {
     int factorizations; /* more than 1 if the solver climbed */
     int iterations;     /* refinement steps with the final factors; the most over the columns */
     bool equilibrated;
-    double backward_error;     /* the largest |b - Ax| / (|A||x| + |b|), entry by entry */
-    double condition_estimate; /* of A as given, in the infinity norm */
+    /* The largest |b - Ax| / (|A||x| + |b|), entry by entry. If no answer makes that small, rows
+     * whose terms are all rounding noise are measured against the norms of A and x instead. */
+    double backward_error;
+    /* In the infinity norm, without scaling, of A; under options.transpose, of A^T. */
+    double condition_estimate;
     double seconds;
 } yoke_solve_report;
 

@@ -32,6 +32,7 @@ static header *header_of(void *block) {
 yoke_status yoke_memory_check(yoke_context *context, double bytes, const char *what) {
     if (bytes < SMALLEST_CHECKED)
         return YOKE_OK;
+    yoke_workspace_cache_clear(&context->workspaces);
     double available = yoke_memory_available("");
     if (bytes <= available && bytes < 0x1p62)
         return YOKE_OK;
@@ -79,6 +80,13 @@ yoke_status yoke_allocate_zeroed(yoke_context *context, double bytes, const char
     if (header_of(*out)->mapped_bytes == 0)
         memset(*out, 0, (size_t)bytes);
     return YOKE_OK;
+}
+
+void yoke_memory_discard(void *block) {
+    header owner = *header_of(block);
+    if (owner.mapped_bytes)
+        (void)madvise(block, owner.mapped_bytes - (size_t)((char *)block - (char *)owner.start),
+                      MADV_FREE);
 }
 
 void yoke_free(void *block) {

@@ -15,6 +15,9 @@ yoke_status yoke_memory_check(yoke_context *context, double bytes, const char *w
 yoke_status yoke_allocate(yoke_context *context, double bytes, const char *what, void **out);
 yoke_status yoke_allocate_zeroed(yoke_context *context, double bytes, const char *what, void **out);
 
+/* The contents no longer matter: the kernel may take the pages back whenever it wants them. */
+void yoke_memory_discard(void *block);
+
 /* Accepts NULL. */
 void yoke_free(void *block);
 

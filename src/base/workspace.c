@@ -5,7 +5,8 @@
 #include "base/context.h"
 #include "base/memory.h"
 
-#define MOST_CACHED_BYTES ((size_t)128 << 20)
+/* A larger block is kept only until the kernel has another use for its pages. */
+#define LARGEST_HELD ((size_t)32 << 20)
 
 yoke_status yoke_workspace_take(yoke_context *context, double bytes, const char *what,
                                 yoke_workspace *out) {
@@ -31,18 +32,17 @@ void yoke_workspace_return(yoke_context *context, yoke_workspace *workspace) {
     if (!workspace->data)
         return;
     yoke_workspace *empty = NULL;
-    size_t cached = workspace->bytes;
     yoke_workspace *slots = context->workspaces.slots;
-    for (yoke_workspace *slot = slots; slot < slots + YOKE_WORKSPACE_SLOTS; slot++) {
-        cached += slot->bytes;
+    for (yoke_workspace *slot = slots; slot < slots + YOKE_WORKSPACE_SLOTS && !empty; slot++)
         if (!slot->data)
             empty = slot;
-    }
-    /* Sanitizers find overruns and stale reads only in blocks that are fresh and exact. */
+            /* Sanitizers find overruns and stale reads only in blocks that are fresh and exact. */
 #ifdef YOKE_SANITIZED
     empty = NULL;
 #endif
-    if (empty && cached <= MOST_CACHED_BYTES)
+    if (empty && workspace->bytes > LARGEST_HELD)
+        yoke_memory_discard(workspace->data);
+    if (empty)
         *empty = *workspace;
     else
         yoke_free(workspace->data);

@@ -1,4 +1,4 @@
-/* Scratch memory that a context keeps between calls, because fresh pages cost a small job more
+/* Scratch memory that a context keeps between calls, because fresh pages can cost a job more
  * than its arithmetic does. Only the context's own thread takes and returns workspaces. */
 #ifndef YOKE_BASE_WORKSPACE_H
 #define YOKE_BASE_WORKSPACE_H

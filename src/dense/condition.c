@@ -84,6 +84,11 @@ yoke_status yoke_estimate_condition(yoke_lu *solver) {
     YOKE_TRY(estimate_norm(solver, inverse, inverse.right ? 2 : 1, &estimate));
     /* Coarse factors can miss most of the inverse, which the refined probe has found. */
     estimate *= solver->probe_correction;
+    /* They can also invent some. A random vector's image is within about sqrt(n) of the norm. */
+    if (!inverse.right && solver->report.iterations > 8) {
+        double growth = yoke_probe_growth(solver);
+        estimate = fmax(growth, fmin(estimate, 1.5 * sqrt((double)solver->a.n) * growth));
+    }
     solver->report.condition_estimate = estimate > 1 ? estimate : 1;
     return YOKE_OK;
 }

@@ -104,7 +104,7 @@ static inline void yoke_view_set(yoke_view view, int64_t row, int64_t column, do
 
 /* An odd number of cache lines, so that the columns of a matrix fall in different cache sets. */
 static inline int64_t yoke_leading_for(int64_t rows, int granule) {
-    return ((rows + granule - 1) / granule | 1) * granule;
+    return ((rows + granule - 1) & -(int64_t)granule) | granule;
 }
 
 #endif

@@ -12,6 +12,8 @@
 /* Row numbers are 32-bit. The matrix would take an exabyte. */
 #define LARGEST_ORDER ((int64_t)1 << 29)
 
+#define SMALLEST_PLACED (32 << 20)
+
 yoke_status yoke_factor_options_check(yoke_context *context, const yoke_factor_options *options) {
     if (!yoke_precision_name(options->precision))
         return yoke_fail(context, YOKE_ERR_ARGUMENT, "unknown precision %d",
@@ -107,7 +109,9 @@ yoke_status yoke_factors_create(yoke_context *context, const yoke_factor_options
     factors->pivots = (int32_t *)(factors->values.data + (size_t)bytes.values);
     factors->panel_buffers = (char *)factors->pivots + (size_t)bytes.pivots;
     factors->engine.scratch = factors->panel_buffers + (size_t)bytes.panel_buffers;
-    if (factors->blocks == 1)
+    /* Finding the memory nodes takes milliseconds, and a matrix that fits the caches has no home.
+     */
+    if (factors->blocks == 1 || (bytes.values < SMALLEST_PLACED && options->interval == 0))
         return YOKE_OK;
     YOKE_TRY(yoke_context_start(context));
     factors->ownership.owners = yoke_context_places(context);

@@ -24,6 +24,7 @@ typedef struct {
     yoke_method method;
     int64_t panel_width; /* 0: tuned */
     int64_t interval;    /* 0: 1 */
+    bool transposed;     /* factor the operator's transpose, so as to pivot along its rows */
     bool watch;          /* give up once the pivots show that the precision is hopeless */
 } yoke_factor_options;
 
@@ -61,6 +62,9 @@ void yoke_factors_destroy(yoke_factors *factors);
  * factors->padded entries. */
 yoke_status yoke_factors_load(yoke_factors *factors, const yoke_operator *a, double *row_sums,
                               double *column_sums);
+
+/* Have the owners fault in their block columns now, rather than while loading. */
+yoke_status yoke_factors_touch(const yoke_factors *factors);
 
 /* Factor in place. YOKE_ERR_SINGULAR means a breakdown in this precision, no more. */
 yoke_status yoke_factors_compute(yoke_factors *factors);

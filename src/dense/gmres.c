@@ -187,7 +187,7 @@ static yoke_status start(krylov *space, int width, int steps) {
         /* The goal is not in the 2-norm, so aim a little past it. */
         const yoke_column *column = &batch->columns[space->first + c];
         double wanted = yoke_goal_tolerance(&batch->system, column->goal) / column->error;
-        space->targets[c] = residual_norm(space, c) * wanted / 4;
+        space->targets[c] = residual_norm(space, c) * wanted / 2;
     }
     return YOKE_OK;
 }

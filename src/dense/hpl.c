@@ -43,6 +43,7 @@ static yoke_status bytes_needed(yoke_context *context, const yoke_hpl_options *o
 
 /* The largest n, in steps of 16 and at most options->n, that fits in a share of the memory. */
 static yoke_status fit_order(yoke_context *context, yoke_hpl_options *options, double share) {
+    yoke_workspace_cache_clear(&context->workspaces);
     const double budget = share * yoke_memory_available("");
     int64_t fits = 1;
     int64_t too_large = options->n / 16 + 1;
@@ -141,7 +142,6 @@ typedef struct {
 enum { SOLUTION, PROBE, ONES, CHECKED_VECTORS };
 
 static yoke_status solve(yoke_context *context, run *job, yoke_hpl_result *result) {
-    const int64_t began = yoke_clock_ns();
     yoke_factor_options factoring = factor_options(&job->options);
     YOKE_TRY(yoke_factors_create(context, &factoring, &job->factors));
     /* The margin covers the rounding by which the final check may differ. */
@@ -154,6 +154,9 @@ static yoke_status solve(yoke_context *context, run *job, yoke_hpl_result *resul
     yoke_batch *batch = &job->batch;
     YOKE_TRY(yoke_batch_create(&system, CHECKED_VECTORS, batch));
     const int64_t padded = job->factors.padded;
+    YOKE_TRY(yoke_factors_touch(&job->factors));
+
+    const int64_t began = yoke_clock_ns();
     YOKE_TRY(yoke_factors_load(&job->factors, &job->problem.a, batch->r, batch->x));
     batch->system.norm = job->factors.fp64->largest(batch->r, padded);
     yoke_status status = yoke_factors_compute(&job->factors);

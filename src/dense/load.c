@@ -6,6 +6,8 @@
 #include "base/numbers.h"
 #include "dense/factors.h"
 
+#define SMALLEST_PAGE 4096
+
 typedef struct {
     const yoke_factors *factors;
     const yoke_operator *a;
@@ -51,32 +53,60 @@ static void add(void *into, const void *from, int64_t count) {
         ((double *)into)[i] += ((const double *)from)[i];
 }
 
+/* Run a task for each block column, on its owner. A failure to submit also fails the wait. */
+static yoke_status for_each_block(loading job, const char *name, yoke_task_function run,
+                                  const yoke_access *access) {
+    const yoke_factors *factors = job.factors;
+    for (; job.block < factors->blocks; job.block++) {
+        yoke_task task = {.name = name,
+                          .run = run,
+                          .argument = &job,
+                          .argument_size = sizeof job,
+                          .accesses = access,
+                          .access_count = access != NULL,
+                          .place = yoke_task_place(factors->ownership, job.block)};
+        if (yoke_task_submit(factors->context, &task) != YOKE_OK)
+            break;
+    }
+    return yoke_task_wait(factors->context);
+}
+
 yoke_status yoke_factors_load(yoke_factors *factors, const yoke_operator *a, double *row_sums,
                               double *column_sums) {
     clear(row_sums, factors->padded);
     clear(column_sums, factors->padded);
     loading job = {factors, a, row_sums, column_sums, 0};
+    yoke_operator transposed;
+    if (factors->options.transposed) {
+        transposed = yoke_operator_transposed(a);
+        job = (loading){factors, &transposed, column_sums, row_sums, 0};
+    }
     if (factors->blocks == 1) {
         load_block(&job);
         return YOKE_OK;
     }
-
     static const yoke_reduction sum = {clear, add};
-    yoke_context *context = factors->context;
     yoke_array *sums = NULL;
-    YOKE_TRY(yoke_array_create(context, row_sums, factors->padded, sizeof(double), &sum, &sums));
-    yoke_status status = YOKE_OK;
-    for (; job.block < factors->blocks && status == YOKE_OK; job.block++) {
-        yoke_task task = {.name = "convert",
-                          .run = load_task,
-                          .argument = &job,
-                          .argument_size = sizeof job,
-                          .accesses = &(yoke_access){sums, YOKE_REDUCE, 0, factors->padded},
-                          .access_count = 1,
-                          .place = 1 + yoke_owner(factors->ownership, job.block)};
-        status = yoke_task_submit(context, &task);
-    }
-    status = yoke_task_wait(context);
+    YOKE_TRY(yoke_array_create(factors->context, job.row_sums, factors->padded, sizeof(double),
+                               &sum, &sums));
+    yoke_status status = for_each_block(job, "convert", load_task,
+                                        &(yoke_access){sums, YOKE_REDUCE, 0, factors->padded});
     yoke_array_destroy(sums);
     return status;
+}
+
+static yoke_status touch_task(yoke_worker *worker, void *const *data, const void *argument) {
+    (void)worker;
+    (void)data;
+    const loading *job = argument;
+    const yoke_factors *factors = job->factors;
+    char *end = yoke_view_at(factors->values, 0, yoke_block_start(factors, job->block + 1)).data;
+    char *byte = yoke_view_at(factors->values, 0, yoke_block_start(factors, job->block)).data;
+    for (; byte < end; byte += yoke_min(SMALLEST_PAGE, end - byte))
+        *byte = 0;
+    return YOKE_OK;
+}
+
+yoke_status yoke_factors_touch(const yoke_factors *factors) {
+    return for_each_block((loading){.factors = factors}, "touch", touch_task, NULL);
 }

@@ -52,6 +52,14 @@ bool yoke_pivots_hopeless(yoke_factors *factors, int64_t done) {
     return !yoke_forecast_suits(factors->forecast_condition, factors->engine.narrow->unit);
 }
 
+bool yoke_pivots_grew(const yoke_factors *factors, double norm) {
+    int64_t count = factors->broken_column < 0 ? factors->options.n : factors->broken_column + 1;
+    for (int64_t j = 0; j < count; j++)
+        if (!(pivot(factors, j) < 0x1p16 * norm))
+            return true;
+    return false;
+}
+
 bool yoke_pivots_indefinite(const yoke_factors *factors) {
     const int64_t broken = factors->broken_column;
     if (broken < 0)

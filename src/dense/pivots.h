@@ -11,6 +11,9 @@ bool yoke_pivots_hopeless(yoke_factors *factors, int64_t done);
 /* Whether a precision with this unit of rounding can cope with such a forecast. */
 bool yoke_forecast_suits(double forecast_condition, double unit);
 
+/* Whether any pivot is so far above the matrix's norm that elimination was unstable. */
+bool yoke_pivots_grew(const yoke_factors *factors, double norm);
+
 /* After Cholesky has broken down: whether the pivot is too negative for rounding to explain. */
 bool yoke_pivots_indefinite(const yoke_factors *factors);
 

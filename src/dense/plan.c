@@ -149,6 +149,12 @@ bool yoke_plan_climb(yoke_lu *solver) {
         plan->precision = safer_precision(solver);
         return true;
     }
+    /* The rare matrices on which partial pivoting is unstable seldom have a transpose that is. */
+    if (!plan->transposed && yoke_pivots_grew(&solver->factors, solver->scaled_norm)) {
+        plan->transposed = true;
+        plan->rescalings = 0;
+        return true;
+    }
     /* What is left is a scaling that the sums of rows and columns cannot find. */
     return solver->has_probe_x && isfinite(yoke_probe_growth(solver)) && plan->rescalings++ < 2;
 }

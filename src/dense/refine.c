@@ -77,14 +77,20 @@ yoke_status yoke_batch_start(yoke_batch *batch) {
 double yoke_goal_tolerance(const yoke_system *system, yoke_goal goal) {
     if (goal == YOKE_GOAL_NORMWISE)
         return system->threshold;
-    return goal == YOKE_GOAL_PROBE ? 1e-6 : 2 * EPSILON;
+    if (goal == YOKE_GOAL_PROBE)
+        return 1e-6;
+    /* The forward error of a tiny system can be had to the last bit. From low precisions the
+     * error arrives from far above, so leave room for the residual's own rounding. */
+    if (system->a->n < 4)
+        return EPSILON / 2;
+    return (system->factors->options.precision == YOKE_PRECISION_FP64 ? 2 : 1.5) * EPSILON;
 }
 
 /* What a column may end with when it stops improving. Lower precisions leave the rest to FP64. */
 static double stalled_tolerance(const yoke_batch *batch, yoke_goal goal) {
     if (goal != YOKE_GOAL_COMPONENTWISE)
         return yoke_goal_tolerance(&batch->system, goal);
-    return (in_fp64(batch) ? 2 + sqrt((double)batch->system.a->n) : 3) * EPSILON;
+    return (in_fp64(batch) ? 2 + sqrt((double)batch->system.a->n) : 2) * EPSILON;
 }
 
 static yoke_status compute_residuals(yoke_batch *batch, int count) {

@@ -80,7 +80,7 @@ static yoke_status submit(const schedule *graph, int64_t begin, int64_t end) {
                       .accesses = accesses,
                       .access_count = panel ? 2 : 3,
                       .priority = begin <= step + 1 ? URGENT : (int)-step,
-                      .place = 1 + yoke_owner(graph->factors->ownership, begin)};
+                      .place = yoke_task_place(graph->factors->ownership, begin)};
     return yoke_task_submit(graph->factors->context, &task);
 }
 

@@ -13,6 +13,7 @@
 #include "base/context.h"
 #include "base/matrix.h"
 #include "base/numbers.h"
+#include "dense/pivots.h"
 #include "dense/random.h"
 #include "dense/solver.h"
 
@@ -24,6 +25,7 @@ static yoke_factor_options factor_options(const yoke_lu *solver, yoke_precision 
     return (yoke_factor_options){.n = solver->a.n,
                                  .precision = precision,
                                  .method = method,
+                                 .transposed = solver->plan.transposed,
                                  .panel_width = solver->options.panel_width,
                                  .interval = solver->options.interval,
                                  .watch = precision != YOKE_PRECISION_FP64 &&
@@ -50,7 +52,7 @@ static yoke_status prepare(yoke_lu *solver, yoke_context *context, yoke_matrix a
     solver->context = context;
     solver->options = options ? *options : (yoke_solve_options){0};
     solver->factors.memory = solver->memory = (yoke_workspace){0};
-    solver->factored = solver->tested = solver->has_probe_x = false;
+    solver->factored = solver->tested = solver->has_probe_x = solver->plan.transposed = false;
     solver->report = (yoke_solve_report){
         .precision = YOKE_PRECISION_FP64, .method = YOKE_METHOD_LU, .kernel = "none"};
     YOKE_TRY(yoke_matrix_validate(context, "the matrix", &a));
@@ -145,6 +147,7 @@ static yoke_status solve_batch(yoke_lu *solver, yoke_batch *batch, int count) {
         keep_probe(solver, batch);
         YOKE_TRY(status);
     }
+    solver->report.iterations = batch->steps;
     YOKE_TRY(yoke_estimate_condition(solver));
     solver->tested = true;
     return YOKE_OK;
@@ -208,8 +211,14 @@ static yoke_status solve_or_climb(yoke_lu *solver, request job) {
         bool failed = false;
         YOKE_TRY(yoke_check_cancelled(solver->context));
         yoke_status status = attempt(solver, &job, &failed);
-        if (!failed || !yoke_plan_climb(solver))
+        if (!failed)
             return status;
+        if (!yoke_plan_climb(solver)) {
+            if (!yoke_pivots_grew(&solver->factors, solver->scaled_norm))
+                return status;
+            return yoke_fail(solver->context, YOKE_ERR_NOT_CONVERGED,
+                             "partial pivoting is unstable on this matrix, by columns and by rows");
+        }
         solver->factored = solver->tested = false;
     }
 }

@@ -10,6 +10,7 @@ typedef struct {
     yoke_method method;
     yoke_precision first_precision; /* where LU starts if Cholesky turns out not to apply */
     bool clustered;                 /* the matrix looks well conditioned */
+    bool transposed;                /* pivot along the rows */
     int rescalings;                 /* equilibrations by a solution so far */
 } yoke_plan;
 

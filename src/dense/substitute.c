@@ -115,8 +115,9 @@ yoke_status yoke_factors_solve(const yoke_factors *factors, const yoke_factor_so
     const int columns = yoke_solve_scratch_vectors(job->count);
     /* Each column is brought near 1, so that it is in FP32's range however small it has become. */
     int exponents[YOKE_MOST_COLUMNS];
-    substitution work = {
-        factors, job->transposed, {(char *)job->scratch, job->leading, real->size, false}};
+    substitution work = {factors,
+                         job->transposed != factors->options.transposed,
+                         {(char *)job->scratch, job->leading, real->size, false}};
     for (int j = 0; j < job->count; j++) {
         const double *b = job->b + j * job->leading;
         exponents[j] =

@@ -3,21 +3,9 @@
  *     X1 = T11^-1 B1,   B2 -= T21 X1,   X2 = T22^-1 B2,
  *
  * and an upper one goes from the bottom. Nearly all the work is in the products. */
-#include <stdalign.h>
-
 #include "base/context.h"
 #include "dense/multiply.h"
-
-static void solve_leaf(const yoke_real_kernels *real, yoke_triangle t, yoke_view b,
-                       int64_t columns) {
-    alignas(YOKE_GRANULE_BYTES) char copy[YOKE_GRANULE_BYTES * 16];
-    if (t.entries.transposed) {
-        real->transpose(t.entries.data, t.entries.leading, t.order, t.order, copy, t.order);
-        t.entries = (yoke_view){.data = copy, .leading = t.order};
-    }
-    real->solve_leaf(t.entries.data, t.entries.leading, t.upper, t.unit, b.data, b.leading,
-                     columns);
-}
+#include "dense/tune.h"
 
 static yoke_triangle diagonal_block(yoke_triangle t, int64_t start, int64_t order) {
     t.entries = yoke_view_at(t.entries, start, start);
@@ -27,8 +15,12 @@ static yoke_triangle diagonal_block(yoke_triangle t, int64_t start, int64_t orde
 
 yoke_status yoke_solve_triangle(yoke_team team, yoke_triangle t, yoke_view b, int64_t columns) {
     const int64_t granule = team.engine->real->granule;
-    if (t.order == granule) {
-        solve_leaf(team.engine->real, t, b, columns);
+    /* With many columns the products' tiles are the faster from a few granules on. */
+    if (t.order <=
+        (columns < YOKE_COLUMN_GROUP ? YOKE_LARGEST_LEAF_TRIANGLE : TUNE("LT", 4) * granule)) {
+        yoke_leaf_triangle leaf = {t.entries.data,       t.entries.leading, t.order,
+                                   t.entries.transposed, t.upper,           t.unit};
+        team.engine->real->solve_leaf(&leaf, b.data, b.leading, columns);
         return YOKE_OK;
     }
     int64_t top = yoke_split(t.order, granule);

@@ -1,4 +1,6 @@
 /* The cache of scratch memory. */
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/context.h"
@@ -50,7 +52,7 @@ static void the_best_fit_is_reused_and_a_miss_empties_the_cache(void **state) {
     assert_int_equal(cached_bytes(context), 0);
 }
 
-static void the_cache_is_limited_in_blocks_and_bytes(void **state) {
+static void the_cache_is_limited_in_blocks(void **state) {
     (void)state;
     require_cache();
     yoke_context *context = &(yoke_context){0};
@@ -59,8 +61,29 @@ static void the_cache_is_limited_in_blocks_and_bytes(void **state) {
         sizes[i] = 10;
     take_and_return(context, sizes, YOKE_WORKSPACE_SLOTS + 1);
     assert_int_equal(cached_bytes(context), 10 * YOKE_WORKSPACE_SLOTS);
-    take_and_return(context, (double[]){1e8, 1e8}, 2);
-    assert_int_equal(cached_bytes(context), 100000000);
+    yoke_context_release(context);
+}
+
+static long reclaimable_kilobytes(void) {
+    FILE *file = fopen("/proc/self/smaps_rollup", "r");
+    assert_non_null(file);
+    long kilobytes = 0;
+    for (char line[256]; fgets(line, sizeof line, file);)
+        if (strncmp(line, "LazyFree:", 9) == 0)
+            kilobytes = strtol(line + 9, NULL, 10);
+    fclose(file);
+    return kilobytes;
+}
+
+static void the_kernel_may_reclaim_a_large_cached_block(void **state) {
+    (void)state;
+    require_cache();
+    yoke_context *context = &(yoke_context){0};
+    yoke_workspace workspace = take(context, 48 << 20);
+    memset(workspace.data, 1, workspace.bytes);
+    yoke_workspace_return(context, &workspace);
+    assert_int_equal(cached_bytes(context), 48 << 20);
+    assert_true(reclaimable_kilobytes() > 40 << 10);
     yoke_context_release(context);
 }
 
@@ -86,7 +109,8 @@ static void each_allocation_may_fail(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_best_fit_is_reused_and_a_miss_empties_the_cache),
-        cmocka_unit_test(the_cache_is_limited_in_blocks_and_bytes),
+        cmocka_unit_test(the_cache_is_limited_in_blocks),
+        cmocka_unit_test(the_kernel_may_reclaim_a_large_cached_block),
         cmocka_unit_test(each_allocation_may_fail),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

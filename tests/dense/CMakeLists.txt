@@ -12,3 +12,6 @@ endforeach()
 
 # Without LAPACK, whose own threads ThreadSanitizer cannot follow.
 yoke_add_test(dense threads LIBRARIES test_dense_support LABELS threads)
+
+yoke_add_test(dense kernels)
+yoke_add_test(dense factors LABELS threads)

@@ -69,7 +69,7 @@ static void the_norm_is_the_infinity_norm(void **state) {
         name_case("a row of ones, solving the transposed system, n=%" PRId64, *n);
         reference truth = new_reference(transposed(a), new_uniform(*n, 1, 9));
         yoke_solve_report report = expect_solved(&truth, (yoke_solve_options){.transpose = true});
-        expect_near(report.condition_estimate, true_condition(a));
+        expect_near(report.condition_estimate, true_condition(transposed(a)));
     }
 }
 

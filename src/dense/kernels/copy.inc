@@ -113,19 +113,25 @@ static void transpose(const void *source, int64_t source_leading, int64_t rows, 
     }
 }
 
+/* As integers, of which some CPUs store two a cycle but only one float. */
 INLINE void exchange_pair(real *a, int64_t leading, const int width, int64_t one, int64_t other) {
     UNROLL
     for (int j = 0; j < width; j++) {
-        real held = a[one + j * leading];
-        a[one + j * leading] = a[other + j * leading];
-        a[other + j * leading] = held;
+        real_bits first;
+        real_bits second;
+        memcpy(&first, a + one + j * leading, sizeof first);
+        memcpy(&second, a + other + j * leading, sizeof second);
+        memcpy(a + one + j * leading, &second, sizeof second);
+        memcpy(a + other + j * leading, &first, sizeof first);
     }
 }
 
+/* With `ahead`, fetch what the next group of columns will need from memory. */
 INLINE void exchange_in_columns(real *a, int64_t leading, const int width, const int32_t *pivots,
-                                int64_t begin, int64_t end, bool reverse) {
-    for (int64_t step = begin; step < end; step++) {
-        int64_t i = reverse ? begin + end - 1 - step : step;
+                                int64_t begin, int64_t end, const bool ahead) {
+    for (int64_t i = begin; i < end; i++) {
+        for (int j = 0; ahead && j < width; j++)
+            __builtin_prefetch(a + pivots[i] + (width + j) * leading, 1, 2);
         exchange_pair(a, leading, width, i, pivots[i]);
     }
 }
@@ -135,8 +141,13 @@ static void exchange_rows(void *a, int64_t leading, int64_t columns, const int32
     while (begin < end && pivots[begin] == begin)
         begin++;
     int64_t j = 0;
-    for (; j + 4 <= columns; j += 4)
-        exchange_in_columns((real *)a + j * leading, leading, 4, pivots, begin, end, reverse);
+    for (; !reverse && leading > 1024 && j + 4 <= columns; j += 2)
+        exchange_in_columns((real *)a + j * leading, leading, 2, pivots, begin, end, true);
+    for (; !reverse && j + 4 <= columns; j += 4)
+        exchange_in_columns((real *)a + j * leading, leading, 4, pivots, begin, end, false);
+    for (; !reverse && j < columns; j++)
+        exchange_in_columns((real *)a + j * leading, leading, 1, pivots, begin, end, false);
     for (; j < columns; j++)
-        exchange_in_columns((real *)a + j * leading, leading, 1, pivots, begin, end, reverse);
+        for (int64_t i = end - 1; i >= begin; i--)
+            exchange_pair((real *)a + j * leading, leading, 1, i, pivots[i]);
 }

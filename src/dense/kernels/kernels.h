@@ -34,6 +34,7 @@ typedef struct {
     const void *row_scale; /* both or neither: A stands for diag(row_scale) A diag(column_scale) */
     const void *column_scale;
     int count;
+    int64_t ahead;
     const void *x;
     int64_t x_leading;
     void *y;
@@ -64,6 +65,16 @@ typedef struct {
     int factored;    /* out: fewer than columns if a pivot was unusable */
 } yoke_leaf;
 
+#define YOKE_LARGEST_LEAF_TRIANGLE 128
+
+typedef struct {
+    const void *entries;
+    int64_t leading, order;
+    bool transposed;
+    bool upper; /* after any transposition */
+    bool unit;  /* ones on the diagonal, which are not stored */
+} yoke_leaf_triangle;
+
 /* Kernels on the type in which factors are stored. */
 typedef struct {
     int size;
@@ -76,9 +87,8 @@ typedef struct {
     void (*exchange_rows)(void *a, int64_t leading, int64_t columns, const int32_t *pivots,
                           int64_t begin, int64_t end, bool reverse);
     yoke_status (*factor_leaf)(struct yoke_team team, yoke_leaf *leaf);
-    /* B = T^-1 B for a triangle of one granule, and any number of columns. */
-    void (*solve_leaf)(const void *t, int64_t t_leading, bool upper, bool unit, void *b,
-                       int64_t b_leading, int64_t columns);
+    /* B = T^-1 B, for any number of columns. */
+    void (*solve_leaf)(const yoke_leaf_triangle *t, void *b, int64_t leading, int64_t columns);
     /* A product of operands that are not packed. B(k, j) is b[k b_down + j b_across]. */
     void (*multiply)(const yoke_product *job, int64_t a_leading, int64_t b_down, int64_t b_across);
     void (*multiply_thin)(const yoke_thin_product *job);

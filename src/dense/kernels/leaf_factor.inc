@@ -85,9 +85,8 @@ INLINE void prepare_lu(elimination *step, int j, int64_t pivot_row) {
     step->inverse = 1 / a[pivot_row + j * step->leading];
     UNROLL
     for (int k = 0; k < GRANULE; k++) {
-        step->pivot_row[k] = a[pivot_row + k * step->leading];
-        a[pivot_row + k * step->leading] = a[j + k * step->leading];
-        a[j + k * step->leading] = step->pivot_row[k];
+        memcpy(&step->pivot_row[k], a + pivot_row + k * step->leading, sizeof(real));
+        exchange_pair(a + k * step->leading, 0, 1, j, pivot_row);
     }
 }
 

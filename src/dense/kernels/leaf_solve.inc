@@ -1,70 +1,111 @@
-/* Substitution with a triangle of one granule, in registers. With T = S D, where S has a unit
- * diagonal, each step is one broadcast and one multiply-add, and D^-1 comes last. */
+/* Substitution with a small triangle, one vector of rows at a time.
+ *
+ * Those rows first lose the unknowns found before them. Their own diagonal block is taken as S D,
+ * where S has a unit diagonal, so that each step is one broadcast and one multiply-add, and D^-1
+ * comes last. */
 
-enum { PARTS = GRANULE / LANES, SOLVED_TOGETHER = PARTS >= 4 ? 2 : 8 / PARTS };
+enum { SOLVED_TOGETHER = 8 };
 
+/* One vector of rows of the triangle. */
 typedef struct {
-    vector negated[GRANULE][PARTS]; /* the columns of I - S */
-    real inverse_diagonal[GRANULE];
-} triangle;
+    const real *entries; /* column 0 of them */
+    int64_t leading;
+    int64_t row;
+    int64_t known_begin, known_end;
+    vector negated[LANES]; /* the columns of I - S */
+    vector inverse_diagonal;
+} strip;
 
-INLINE void substitute(const triangle *t, const bool upper, bool unit, real *b, int64_t leading,
+INLINE void prepare_strip(strip *rows, const bool upper, bool unit) {
+    const real *block = rows->entries + rows->row * rows->leading;
+    vector diagonal = splat(1);
+    UNROLL
+    for (int k = 0; k < LANES; k++) {
+        vector column = load(block + k * rows->leading);
+        rows->negated[k] =
+            keep((vector_bits)(upper ? lane_numbers() < k : lane_numbers() > k), -column);
+        diagonal = choose((vector_bits)(lane_numbers() == k), column, diagonal);
+    }
+    rows->inverse_diagonal = splat(1);
+    if (unit)
+        return;
+    rows->inverse_diagonal = 1 / diagonal;
+    UNROLL
+    for (int k = 0; k < LANES; k++)
+        rows->negated[k] *= splat_lane(rows->inverse_diagonal, k);
+}
+
+INLINE void substitute(const strip *rows, const bool upper, real *b, int64_t leading,
                        const int width) {
-    vector x[SOLVED_TOGETHER][PARTS];
+    /* Few columns need several sums each to keep the multipliers busy. */
+    const int ways = width == SOLVED_TOGETHER ? 1 : (LANES < 4 ? LANES : 4);
+    vector sums[SOLVED_TOGETHER][4];
     UNROLL
     for (int j = 0; j < width; j++) {
         UNROLL
-        for (int64_t part = 0; part < PARTS; part++)
-            x[j][part] = load(b + j * leading + part * LANES);
+        for (int way = 0; way < ways; way++)
+            sums[j][way] = (vector){0};
     }
-    UNROLL
-    for (int step = 0; step < GRANULE - 1; step++) {
-        const int k = upper ? GRANULE - 1 - step : step;
+    for (int64_t k = rows->known_begin; k < rows->known_end; k += ways) {
         UNROLL
-        for (int j = 0; j < width; j++) {
-            vector known = splat_lane(x[j][k / LANES], k % LANES);
+        for (int way = 0; way < ways; way++) {
+            vector column = load(rows->entries + (k + way) * rows->leading);
             UNROLL
-            for (int part = 0; part < PARTS; part++)
-                if (upper ? part * LANES < k : (part + 1) * LANES - 1 > k)
-                    x[j][part] = multiply_add(t->negated[k][part], known, x[j][part]);
+            for (int j = 0; j < width; j++)
+                sums[j][way] = multiply_add(column, splat(b[k + way + j * leading]), sums[j][way]);
         }
     }
+    vector x[SOLVED_TOGETHER];
     UNROLL
     for (int j = 0; j < width; j++) {
         UNROLL
-        for (int64_t part = 0; part < PARTS; part++)
-            store(b + j * leading + part * LANES,
-                  unit ? x[j][part] : x[j][part] * load(t->inverse_diagonal + part * LANES));
+        for (int way = 1; way < ways; way++)
+            sums[j][0] += sums[j][way];
+        x[j] = load(b + rows->row + j * leading) - sums[j][0];
     }
-}
-
-INLINE void solve_columns(const real *entries, int64_t t_leading, const bool upper, bool unit,
-                          real *b, int64_t leading, int64_t columns) {
-    triangle t;
-    vector diagonal[PARTS] = {0};
     UNROLL
-    for (int k = 0; k < GRANULE; k++) {
-        vector inverse = splat(unit ? 1 : 1 / entries[k + k * t_leading]);
+    for (int step = 0; step < LANES - 1; step++) {
+        const int k = upper ? LANES - 1 - step : step;
         UNROLL
-        for (int part = 0; part < PARTS; part++) {
-            vector_bits row = lane_numbers() + part * LANES;
-            vector column = load(entries + k * t_leading + (int64_t)part * LANES);
-            t.negated[k][part] = keep((vector_bits)(upper ? row < k : row > k), column) * -inverse;
-            diagonal[part] = choose((vector_bits)(row == k), inverse, diagonal[part]);
-        }
+        for (int j = 0; j < width; j++)
+            x[j] = multiply_add(rows->negated[k], splat_lane(x[j], k), x[j]);
     }
-    memcpy(t.inverse_diagonal, diagonal, sizeof diagonal);
-    int64_t j = 0;
-    for (; j + SOLVED_TOGETHER <= columns; j += SOLVED_TOGETHER)
-        substitute(&t, upper, unit, b + j * leading, leading, SOLVED_TOGETHER);
-    for (; j < columns; j++)
-        substitute(&t, upper, unit, b + j * leading, leading, 1);
+    UNROLL
+    for (int j = 0; j < width; j++)
+        store(b + rows->row + j * leading, x[j] * rows->inverse_diagonal);
 }
 
-static void solve_leaf(const void *t, int64_t t_leading, bool upper, bool unit, void *b,
-                       int64_t b_leading, int64_t columns) {
-    if (upper)
-        solve_columns(t, t_leading, true, unit, b, b_leading, columns);
+INLINE void solve_strips(const yoke_leaf_triangle *t, const bool upper, real *b, int64_t leading,
+                         int64_t columns) {
+    vector copy[YOKE_LARGEST_LEAF_TRIANGLE];
+    for (int64_t done = 0; done < t->order; done += LANES) {
+        strip rows;
+        rows.row = upper ? t->order - LANES - done : done;
+        rows.known_begin = upper ? rows.row + LANES : 0;
+        rows.known_end = rows.known_begin + done;
+        rows.entries = (const real *)t->entries + rows.row;
+        rows.leading = t->leading;
+        if (t->transposed) {
+            int64_t first = upper ? rows.row : 0;
+            transpose((const real *)t->entries + first + rows.row * t->leading, t->leading,
+                      done + LANES, LANES, copy + first, LANES);
+            rows.entries = (const real *)copy;
+            rows.leading = LANES;
+        }
+        prepare_strip(&rows, upper, t->unit);
+        int64_t j = 0;
+        for (; j + SOLVED_TOGETHER <= columns; j += SOLVED_TOGETHER)
+            substitute(&rows, upper, b + j * leading, leading, SOLVED_TOGETHER);
+        for (; j + 2 <= columns; j += 2)
+            substitute(&rows, upper, b + j * leading, leading, 2);
+        if (j < columns)
+            substitute(&rows, upper, b + j * leading, leading, 1);
+    }
+}
+
+static void solve_leaf(const yoke_leaf_triangle *t, void *b, int64_t leading, int64_t columns) {
+    if (t->upper)
+        solve_strips(t, true, b, leading, columns);
     else
-        solve_columns(t, t_leading, false, unit, b, b_leading, columns);
+        solve_strips(t, false, b, leading, columns);
 }

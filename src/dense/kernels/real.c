@@ -6,6 +6,7 @@
 #include "base/numbers.h"
 #include "dense/engine.h"
 #include "dense/kernels/vector.h"
+#include "dense/tune.h"
 
 enum {
     GRANULE = YOKE_GRANULE_BYTES / sizeof(real),
@@ -75,7 +76,8 @@ static void multiply_in_place(const yoke_product *job, int64_t a_leading, int64_
     layout at = {.a_down = LANES,
                  .a_across = a_leading,
                  .b_down = b_down,
-                 .b_across = b_across, .c_across = job->c_leading};
+                 .b_across = b_across,
+                 .c_across = job->c_leading};
     multiply_tiles(job, &at, job->depth, false);
 }
 

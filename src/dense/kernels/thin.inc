@@ -42,6 +42,19 @@ INLINE void load_rows(const yoke_thin_product *job, const column_group *group, i
     }
 }
 
+/* A little way down the columns, and from their end on into the next group. */
+INLINE void fetch_ahead(const yoke_thin_product *job, const column_group *group, int64_t i,
+                        const int width) {
+    if (!job->ahead)
+        return;
+    int64_t ahead = i + job->ahead;
+    if (ahead >= job->rows)
+        ahead += width * job->leading - job->rows;
+    UNROLL
+    for (int j = 0; j < width; j++)
+        __builtin_prefetch(group->entries[j] + ahead, 0, 3);
+}
+
 INLINE vector combine(const vector entries[THIN_WIDTH], const real weights[THIN_WIDTH]) {
     vector sum = entries[0] * weights[0];
     UNROLL
@@ -68,6 +81,7 @@ INLINE void subtract_columns(const yoke_thin_product *job, int64_t first, const 
     for (int64_t i = 0; i < job->rows; i += LANES) {
         vector entries[THIN_WIDTH];
         load_rows(job, &group, i, THIN_WIDTH, entries);
+        fetch_ahead(job, &group, i, THIN_WIDTH);
         for (int64_t v = 0, at = i; v < count; v++, at += job->y_leading) {
             vector sum = combine(entries, x[v]);
             if (carry)
@@ -108,6 +122,7 @@ INLINE void subtract_dots(const yoke_thin_product *job, const column_group *grou
     for (int64_t i = top; i < yoke_min(top + DOT_ROWS, job->rows); i += LANES) {
         vector entries[DOT_WIDTH];
         load_rows(job, group, i, DOT_WIDTH, entries);
+        fetch_ahead(job, group, i, DOT_WIDTH);
         UNROLL
         for (int v = 0; v < count; v++) {
             vector weights = load(x + i + v * job->x_leading);
@@ -148,7 +163,8 @@ INLINE void subtract_transposed(const yoke_thin_product *job, const bool magnitu
 
 static void multiply_thin(const yoke_thin_product *product) {
     /* A copy, which the stores to y cannot be thought to change. */
-    const yoke_thin_product job = *product;
+    yoke_thin_product job = *product;
+    job.ahead = yoke_min(TUNE("PF", 512) / sizeof(real), job.rows);
     if (job.transposed && job.magnitudes) {
         subtract_transposed(&job, true);
     } else if (job.transposed) {

@@ -175,7 +175,7 @@ static void wilkinson_growth(void **state) {
         yoke_matrix x = new_zeros(*n, 1);
         name_case("Wilkinson, n=%" PRId64, *n);
         yoke_status status = yoke_solve(context, a, b, x, NULL, NULL);
-        if ((*n <= 64 || status != YOKE_ERR_NOT_CONVERGED) && expect_status(status, YOKE_OK))
+        if (expect_status(status, YOKE_OK))
             expect_small_residual(a, b, x);
     }
 }

@@ -3,7 +3,7 @@
 
 #if defined(YOKE_VECTOR_VNNI)
 #define SPEED 1.9
-enum { TILE_VECTORS = 3, TILE_COLUMNS = 8 };
+enum { TILE_VECTORS = 3, TILE_COLUMNS = 8, CHUNK_WORDS = 32 };
 
 /* In assembly, because gcc copies the accumulators around the intrinsic. */
 INLINE accumulator accumulate(accumulator sum, vector a, vector b) {
@@ -13,7 +13,7 @@ INLINE accumulator accumulate(accumulator sum, vector a, vector b) {
 
 #elif defined(YOKE_VECTOR_AVX2) || defined(YOKE_VECTOR_AVX512)
 #define SPEED 1.5
-enum { TILE_VECTORS = 2, TILE_COLUMNS = VECTOR_REGISTERS / 4 };
+enum { TILE_VECTORS = 2, TILE_COLUMNS = VECTOR_REGISTERS / 4, CHUNK_WORDS = 64 };
 
 INLINE accumulator accumulate(accumulator sum, vector a, vector b) {
     return sum + multiply_pairs_i16((u32v)a, (u32v)b);
@@ -21,7 +21,7 @@ INLINE accumulator accumulate(accumulator sum, vector a, vector b) {
 
 #else
 #define SPEED 0.3
-enum { TILE_VECTORS = 2, TILE_COLUMNS = 4 };
+enum { TILE_VECTORS = 2, TILE_COLUMNS = 4, CHUNK_WORDS = 64 };
 
 INLINE accumulator accumulate(accumulator sum, vector a, vector b) {
     UNROLL
@@ -32,7 +32,7 @@ INLINE accumulator accumulate(accumulator sum, vector a, vector b) {
 #endif
 
 #define UNIT 0x1p-13
-enum { PER_WORD = 2, CHUNK_WORDS = 128, SUM_BITS = 32, LEFT_OFFSET = 0 };
+enum { PER_WORD = 2, SUM_BITS = 32, LEFT_OFFSET = 0 };
 
 INLINE vector finish(accumulator sum) {
     return __builtin_convertvector((i32v)sum, f32v);

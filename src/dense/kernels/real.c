@@ -71,6 +71,8 @@ static void multiply_packed(const yoke_update_kernel *self, const yoke_product *
     multiply_lines(job, job->depth, line_words(job->depth));
 }
 
+DEFINE_TILES(strided_tiles, false);
+
 static void multiply_in_place(const yoke_product *job, int64_t a_leading, int64_t b_down,
                               int64_t b_across) {
     layout at = {.a_down = LANES,
@@ -78,7 +80,7 @@ static void multiply_in_place(const yoke_product *job, int64_t a_leading, int64_
                  .b_down = b_down,
                  .b_across = b_across,
                  .c_across = job->c_leading};
-    multiply_tiles(job, &at, job->depth, false);
+    multiply_tiles(job, &at, job->depth, strided_tiles);
 }
 
 static const yoke_real_kernels real_kernels = {

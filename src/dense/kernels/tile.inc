@@ -19,9 +19,8 @@ typedef struct {
     int64_t c_across;
 } layout;
 
-INLINE void multiply_chunk(const int vectors, const layout *steps, int64_t words, const real *a,
+INLINE void multiply_chunk(const int vectors, const layout at, int64_t words, const real *a,
                            const real *b, real *c) {
-    const layout at = *steps;
     accumulator sums[TILE_COLUMNS][3];
     UNROLL
     for (int j = 0; j < TILE_COLUMNS; j++) {
@@ -32,7 +31,8 @@ INLINE void multiply_chunk(const int vectors, const layout *steps, int64_t words
 
     const real *a_word = a + HEADER_WORDS * at.a_across;
     const real *b_word = b + HEADER_WORDS * at.b_down;
-    for (int64_t k = 0; k < words; k++, a_word += at.a_across, b_word += at.b_down) {
+#pragma GCC unroll 4
+    for (int64_t k = 0; k < (words & -4); k++, a_word += at.a_across, b_word += at.b_down) {
         vector left[3];
         UNROLL
         for (int i = 0; i < vectors; i++)
@@ -61,37 +61,48 @@ INLINE void multiply_chunk(const int vectors, const layout *steps, int64_t words
     }
 }
 
-/* Each height is a function of its own: inlined into the loops below, gcc spills the sums. */
-#define DEFINE_TILE(vectors)                                                                       \
-    __attribute__((noinline)) static void multiply_tile_##vectors(                                 \
-        const layout *at, int64_t words, const real *a, const real *b, real *c) {                  \
-        multiply_chunk(vectors, at, words, a, b, c);                                               \
-    }
-DEFINE_TILE(1)
-DEFINE_TILE(2)
-DEFINE_TILE(3)
-
-INLINE void multiply_tile(int vectors, bool prefetch, const layout *at, int64_t words,
-                          const real *a, const real *b, real *c) {
-    for (int j = 0; prefetch && j < TILE_COLUMNS; j++)
-        for (int i = 0; i < vectors * LANES; i += YOKE_GRANULE_BYTES / sizeof(real))
-            __builtin_prefetch(c + j * at->c_across + i, 1);
+INLINE void multiply_chunks(const int vectors, const bool packed, layout at, int64_t words,
+                            const real *a, const real *b, real *c) {
+    /* As constants, these cost the inner loop nothing. */
+    at.a_across = packed ? LANES : at.a_across;
+    at.b_down = packed ? 1 : at.b_down;
     for (int64_t chunk = 0; words > 0; words -= chunk) {
         chunk = CHUNK_WORDS ? yoke_min(words, CHUNK_WORDS) : words;
-        if (TILE_VECTORS == 3 && vectors == 3)
-            multiply_tile_3(at, chunk, a, b, c);
-        else if (vectors == 2)
-            multiply_tile_2(at, chunk, a, b, c);
-        else
-            multiply_tile_1(at, chunk, a, b, c);
-        a += (HEADER_WORDS + chunk) * at->a_across;
-        b += (HEADER_WORDS + chunk) * at->b_down;
+        multiply_chunk(vectors, at, chunk, a, b, c);
+        a += (HEADER_WORDS + chunk) * at.a_across;
+        b += (HEADER_WORDS + chunk) * at.b_down;
+    }
+}
+
+typedef void (*tile_function)(const layout *at, int64_t words, const real *a, const real *b,
+                              real *c);
+
+/* Each height is a function of its own: inlined into the loops below, gcc spills the sums. */
+#define DEFINE_TILE(name, vectors, packed)                                                         \
+    static void name(const layout *at, int64_t words, const real *a, const real *b, real *c) {     \
+        multiply_chunks(vectors, packed, *at, words, a, b, c);                                     \
+    }
+#define DEFINE_TILES(name, packed)                                                                 \
+    DEFINE_TILE(name##_1, 1, packed)                                                               \
+    DEFINE_TILE(name##_2, 2, packed)                                                               \
+    DEFINE_TILE(name##_3, TILE_VECTORS, packed)                                                    \
+    static const tile_function name[] = {name##_1, name##_2, name##_3}
+
+DEFINE_TILES(packed_tiles, true);
+
+INLINE void prefetch_tile(const real *c, int64_t leading) {
+    UNROLL
+    for (int j = 0; j < TILE_COLUMNS; j++) {
+        UNROLL
+        for (int64_t byte = 0; byte < (int64_t)TILE_VECTORS * VECTOR_BYTES;
+             byte += YOKE_GRANULE_BYTES)
+            __builtin_prefetch((const char *)(c + j * leading) + byte, 1);
     }
 }
 
 /* A few columns of B stay in the first cache while A streams past from the second. */
 INLINE void multiply_tiles(const yoke_product *job, const layout *at, int64_t words,
-                           bool prefetch) {
+                           const tile_function *tiles) {
     for (int64_t j = 0; j < job->columns; j += TILE_COLUMNS) {
         const real *a = job->a;
         const real *b = (const real *)job->b + j * at->b_across;
@@ -99,7 +110,9 @@ INLINE void multiply_tiles(const yoke_product *job, const layout *at, int64_t wo
         for (int64_t left = job->rows / LANES, vectors; left > 0; left -= vectors) {
             /* Two tiles of two vectors are faster than one of three and one of one. */
             vectors = left == 4 ? 2 : yoke_min(left, TILE_VECTORS);
-            multiply_tile((int)vectors, prefetch, at, words, a, b, c);
+            if (tiles == packed_tiles)
+                prefetch_tile(c, at->c_across);
+            tiles[vectors - 1](at, words, a, b, c);
             a += vectors * at->a_down;
             c += vectors * LANES;
         }
@@ -113,5 +126,5 @@ INLINE void multiply_lines(const yoke_product *job, int64_t words, int64_t line_
                  .b_down = 1,
                  .b_across = line_words,
                  .c_across = job->c_leading};
-    multiply_tiles(job, &at, words, true);
+    multiply_tiles(job, &at, words, packed_tiles);
 }

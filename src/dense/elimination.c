@@ -9,10 +9,10 @@
 #include "base/context.h"
 #include "base/numbers.h"
 #include "dense/multiply.h"
-#include "dense/tune.h"
+
 
 /* Columns whose rows one worker exchanges and solves for. */
-#define ROW_BLOCK_GRAIN TUNE("RG", 128)
+#define ROW_BLOCK_GRAIN 128
 
 typedef struct {
     const yoke_factors *factors;

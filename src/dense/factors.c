@@ -40,7 +40,7 @@ static int64_t tuned_panel_width(const yoke_engine *engine, int64_t n) {
         return TUNE("NB", 0);
     static const struct {
         int64_t below, width;
-    } steps[] = {{129, 128}, {400, 32}, {1000, 64}, {3000, 128}, {6000, 256}};
+    } steps[] = {{49, 48}, {400, 32}, {1200, 64}, {3000, 128}, {7000, 256}};
     for (size_t i = 0; i < YOKE_COUNT(steps); i++)
         if (n < steps[i].below)
             return steps[i].width;
@@ -63,14 +63,14 @@ static yoke_status plan(yoke_context *context, const yoke_factor_options *option
     factors->options.panel_width = width;
     factors->padded = padded;
     factors->blocks = padded <= width ? 1 : yoke_divide_up(padded, width);
-    factors->ownership =
-        (yoke_ownership){1, yoke_min(yoke_max(options->interval, 1), factors->blocks)};
+    factors->in_tasks = factors->blocks > 1 && (options->panel_width || options->n > TUNE("IT",224));
+ factors->ownership = (yoke_ownership){1, yoke_min(yoke_max(options->interval, 1), factors->blocks)};
     factors->values = (yoke_view){NULL, yoke_leading_for(padded, real->granule), real->size, false};
     /* Whoever asks for a precision gets it, in a small matrix or a narrow panel too. */
     engine->narrow_depth = yoke_min(engine->narrow_depth, yoke_min(width, padded / 4));
 
     factors->panel_buffer_bytes =
-        factors->blocks == 1 ? 0 : (size_t)(padded * yoke_packed_line_bytes(engine, width));
+        factors->blocks == 1 || (engine->narrow == engine->exact && padded * width <= YOKE_LARGEST_IN_PLACE) ? 0 : (size_t)(padded * yoke_packed_line_bytes(engine, width));
     *bytes = (sizes){
         .values = (double)factors->values.leading * (double)padded * real->size,
         .pivots = (double)yoke_round_up(padded * (int64_t)sizeof(int32_t), YOKE_GRANULE_BYTES),
@@ -111,7 +111,7 @@ yoke_status yoke_factors_create(yoke_context *context, const yoke_factor_options
     factors->engine.scratch = factors->panel_buffers + (size_t)bytes.panel_buffers;
     /* Finding the memory nodes takes milliseconds, and a matrix that fits the caches has no home.
      */
-    if (factors->blocks == 1 || (bytes.values < SMALLEST_PLACED && options->interval == 0))
+    if (!factors->in_tasks || (bytes.values < SMALLEST_PLACED && options->interval == 0))
         return YOKE_OK;
     YOKE_TRY(yoke_context_start(context));
     factors->ownership.owners = yoke_context_places(context);

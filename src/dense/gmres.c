@@ -266,7 +266,7 @@ yoke_status yoke_gmres_cycle(yoke_batch *batch, int first, int count, int *steps
                     .count = count,
                     .rows = system->factors->padded};
     /* A matrix that fits the cache, or is generated, is not bound by reading. */
-    bool fill = system->a->stored.data && system->a->n >= TUNE("FN", 1000) && !system->clustered;
+    bool fill = system->a->stored.data && system->a->n >= TUNE("FN", 3000) && !system->clustered;
     int width = (int)yoke_max(count, fill ? TUNE("GW", 4) : 0);
     YOKE_TRY(create(&space, width));
     yoke_status status = start(&space, width, *steps);

@@ -4,7 +4,7 @@
 
 #include "base/context.h"
 #include "base/numbers.h"
-#include "dense/tune.h"
+
 
 /* Along the diagonal of a lower update, this many columns start at the same row. */
 #define DIAGONAL_STEP 48
@@ -139,7 +139,7 @@ static bool worth_packing(const yoke_engine *engine, const yoke_update *update) 
     if (update->packed_a || update->a.transposed ||
         yoke_engine_kernel(engine, update->depth) != engine->exact)
         return true;
-    return update->depth > TUNE("DD", 32) && update->rows * update->depth > TUNE("DS", 8192);
+    return update->depth > 32 && update->rows * update->depth > YOKE_LARGEST_IN_PLACE;
 }
 
 yoke_status yoke_multiply(yoke_team team, const yoke_update *update) {

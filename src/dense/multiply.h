@@ -7,6 +7,9 @@
 
 #include "dense/engine.h"
 
+/* An A with no more entries than this is read where it lies, without packing. */
+#define YOKE_LARGEST_IN_PLACE 12288
+
 /* C -= A B, where A is rows x depth and C is not transposed. */
 typedef struct {
     int64_t rows, columns, depth;

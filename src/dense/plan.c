@@ -20,8 +20,8 @@ static const struct {
 } choices[] = {
     {YOKE_PRECISION_INT8, true, 3000, 600, 2},
     {YOKE_PRECISION_INT16, true, 1000, 200, 1.2},
-    {YOKE_PRECISION_INT16, false, 2500, 600, 1.2},
-    {YOKE_PRECISION_FP32, false, 200, 80, 1},
+    {YOKE_PRECISION_INT16, false, 1800, 600, 1.2},
+    {YOKE_PRECISION_FP32, false, 112, 80, 1},
 };
 
 static double entry(const yoke_lu *solver, int64_t row, int64_t column) {

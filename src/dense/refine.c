@@ -188,8 +188,7 @@ static void judge(yoke_batch *batch, int j, round_state *round) {
         return;
     }
     const double error = column->error = error_of(batch, j);
-    if (TUNE("V", 0))
-        fprintf(stderr, "step %d col %ld error %.3g r %.3g\n", batch->steps, column->source, error,
+    if (TUNE("V", 0)) fprintf(stderr, "step %d col %ld error %.3g r %.3g\n", batch->steps, column->source, error,
                 largest(batch, batch->r, j));
     if (error <= tolerance) {
         column->stage = YOKE_VERIFIED;
@@ -212,7 +211,7 @@ static void judge(yoke_batch *batch, int j, round_state *round) {
     const bool out_of_steps = batch->steps >= batch->system.most_steps;
 
     if (halved && !out_of_steps) {
-        double least_gain = batch->system.clustered ? 0.25 : 1e-3 * TUNE("PG", 4);
+        double least_gain = batch->system.clustered ? 0.25 : 1e-3 * TUNE("PG", 16);
         round->wants_krylov |= gain > least_gain && above_noise && !in_fp64(batch);
     } else if (column->best_error <= acceptable) {
         copy_column(batch, batch->x, batch->best, j);

@@ -29,9 +29,10 @@ static yoke_columns columns_of(const yoke_factors *factors, int64_t begin, int64
     return (yoke_columns){yoke_block_start(factors, begin), yoke_block_start(factors, end)};
 }
 
+/* NULL if the matrix is small enough to be read in place. */
 static char *panel_buffer(const yoke_factors *factors, int64_t step) {
-    return factors->panel_buffers +
-           (size_t)(step % YOKE_PANEL_BUFFERS) * factors->panel_buffer_bytes;
+    size_t offset = (size_t)(step % YOKE_PANEL_BUFFERS) * factors->panel_buffer_bytes;
+    return factors->panel_buffer_bytes ? factors->panel_buffers + offset : NULL;
 }
 
 static yoke_status run_panel(yoke_team team, int64_t begin, int64_t end, void *argument) {
@@ -44,7 +45,9 @@ static yoke_status run_panel(yoke_team team, int64_t begin, int64_t end, void *a
         return YOKE_ERR_SINGULAR;
     double left = 1 - (double)panel.begin / (double)factors->padded;
     yoke_progress(factors->context, "factoring", 1 - left * left * left);
-    return yoke_pack_left(team, yoke_view_at(factors->values, panel.end, panel.begin),
+    if (!panel_buffer(factors, begin))
+ return YOKE_OK;
+ return yoke_pack_left(team, yoke_view_at(factors->values, panel.end, panel.begin),
                           factors->padded - panel.end, panel.end - panel.begin,
                           panel_buffer(factors, begin));
 }
@@ -101,11 +104,25 @@ static yoke_status submit_all(schedule *graph) {
     return YOKE_OK;
 }
 
+/* The same steps one after another, for a matrix too small to gain from tasks. */
+static yoke_status run_in_order(yoke_team team, int64_t begin, int64_t end, void *argument) {
+    (void)begin;
+    (void)end;
+    step_task task = {.factors = argument};
+    const int64_t blocks = task.factors->blocks;
+    for (; task.step < blocks; task.step++) {
+        YOKE_TRY(run_panel(team, task.step, task.step + 1, &task));
+        if (task.step + 1 < blocks)
+            YOKE_TRY(run_update(team, task.step + 1, blocks, &task));
+    }
+    return YOKE_OK;
+}
+
 yoke_status yoke_factors_compute(yoke_factors *factors) {
     yoke_context *context = factors->context;
-    if (factors->blocks == 1)
+    if (!factors->in_tasks)
         return yoke_team_spread((yoke_team){yoke_context_worker(context), &factors->engine},
-                                "panel", 1, 1, run_panel, &(step_task){.factors = factors});
+                                "factor", 1, 1, run_in_order, factors);
     schedule graph = {.factors = factors};
     yoke_status submitted = submit_all(&graph);
     yoke_status status = yoke_task_wait(context);

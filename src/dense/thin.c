@@ -1,13 +1,13 @@
 /* A thin product is divided by the entries of y, so no two workers add to the same one. */
 #include "base/numbers.h"
 #include "dense/multiply.h"
-#include "dense/tune.h"
+
 
 /* Less than this takes no longer to read than to hand to another worker. */
-#define SMALLEST_PIECE_BYTES (TUNE("TP", 96) << 10)
+#define SMALLEST_PIECE_BYTES (256 << 10)
 
 /* More rows than this would push y out of the cache. */
-#define LONGEST_PIECE TUNE("TL", 2048)
+#define LONGEST_PIECE 2048
 
 /* Whole granules of either type. */
 #define PIECE_STEP 16

@@ -5,7 +5,7 @@
  * and an upper one goes from the bottom. Nearly all the work is in the products. */
 #include "base/context.h"
 #include "dense/multiply.h"
-#include "dense/tune.h"
+
 
 static yoke_triangle diagonal_block(yoke_triangle t, int64_t start, int64_t order) {
     t.entries = yoke_view_at(t.entries, start, start);
@@ -17,7 +17,7 @@ yoke_status yoke_solve_triangle(yoke_team team, yoke_triangle t, yoke_view b, in
     const int64_t granule = team.engine->real->granule;
     /* With many columns the products' tiles are the faster from a few granules on. */
     if (t.order <=
-        (columns < YOKE_COLUMN_GROUP ? YOKE_LARGEST_LEAF_TRIANGLE : TUNE("LT", 4) * granule)) {
+        (columns < YOKE_COLUMN_GROUP ? YOKE_LARGEST_LEAF_TRIANGLE : 2 * granule)) {
         yoke_leaf_triangle leaf = {t.entries.data,       t.entries.leading, t.order,
                                    t.entries.transposed, t.upper,           t.unit};
         team.engine->real->solve_leaf(&leaf, b.data, b.leading, columns);

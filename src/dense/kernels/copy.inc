@@ -14,44 +14,62 @@ INLINE f64v load_widened(const real *source) {
     return __builtin_convertvector(value, f64v);
 }
 
-INLINE void convert_columns(const yoke_conversion *job, int64_t first, const int width) {
-    const yoke_conversion at = *job;
-    const double *source = at.source + first * at.source_leading;
-    real *target = (real *)at.target + first * at.target_leading;
-    f64v column_sums[4] = {0};
+enum { CONVERTED_TOGETHER = 4 };
+
+/* One vector of rows, of which `present` exist, in a few columns. */
+INLINE void convert_rows(const yoke_conversion *job, int64_t i, int64_t first, const int width,
+                         const bool plain, int present, f64v *column_sums) {
+    f64v row_sum = {0};
+    UNROLL
+    for (int j = 0; j < width; j++) {
+        const double *entries = job->source + i + (first + j) * job->source_leading;
+        real *target = (real *)job->target + i + (first + j) * job->target_leading;
+        f64v value = present == F64_LANES ? load_f64(entries) : load_part_f64(entries, present);
+        
+        __builtin_prefetch(entries + width * job->source_leading, 0, 2);
+        __builtin_prefetch(target + width * job->target_leading, 1);
+        if (!plain && job->row_scale)
+            value = value * load_f64(job->row_scale + i) * job->column_scale[first + j];
+        row_sum += abs_f64(value);
+        column_sums[j] += abs_f64(value);
+        store_narrowed(target, !plain && job->absolute ? abs_f64(value) : value);
+    }
+    if (job->row_sums)
+        store_f64(job->row_sums + i, load_f64(job->row_sums + i) + row_sum);
+}
+
+INLINE void convert_columns(const yoke_conversion *job, int64_t first, const int width,
+                            const bool plain) {
+    f64v column_sums[CONVERTED_TOGETHER] = {0};
     int64_t i = 0;
-    for (; i < at.rows; i += F64_LANES) {
-        f64v row_sum = {0};
-        UNROLL
-        for (int j = 0; j < width; j++) {
-            const double *entries = source + i + j * at.source_leading;
-            f64v value = at.rows - i >= F64_LANES ? load_f64(entries)
-                                                  : load_part_f64(entries, (int)(at.rows - i));
-            if (at.row_scale)
-                value = value * load_f64(at.row_scale + i) * at.column_scale[first + j];
-            row_sum += abs_f64(value);
-            column_sums[j] += abs_f64(value);
-            store_narrowed(target + i + j * at.target_leading,
-                           at.absolute ? abs_f64(value) : value);
-        }
-        if (at.row_sums)
-            store_f64(at.row_sums + i, load_f64(at.row_sums + i) + row_sum);
+    for (; i + F64_LANES <= job->rows; i += F64_LANES)
+        convert_rows(job, i, first, width, plain, F64_LANES, column_sums);
+    if (i < job->rows) {
+        convert_rows(job, i, first, width, plain, (int)(job->rows - i), column_sums);
+        i += F64_LANES;
     }
     UNROLL
     for (int j = 0; j < width; j++) {
+        real *target = (real *)job->target + (first + j) * job->target_leading;
         for (int64_t padding = i; padding % GRANULE != 0; padding += F64_LANES)
-            store_narrowed(target + padding + j * at.target_leading, (f64v){0});
-        if (at.column_sums)
-            at.column_sums[first + j] += sum_lanes_f64(column_sums[j]);
+            store_narrowed(target + padding, (f64v){0});
+        if (job->column_sums)
+            job->column_sums[first + j] += sum_lanes_f64(column_sums[j]);
     }
 }
 
-static void convert(const yoke_conversion *job) {
+static void convert(const yoke_conversion *conversion) {
+    /* A copy, which the stores cannot be thought to change. */
+    const yoke_conversion job = *conversion;
     int64_t j = 0;
-    for (; j + 4 <= job->columns; j += 4)
-        convert_columns(job, j, 4);
-    for (; j < job->columns; j++)
-        convert_columns(job, j, 1);
+    for (; j + CONVERTED_TOGETHER <= job.columns; j += CONVERTED_TOGETHER) {
+        if (job.row_scale || job.absolute)
+            convert_columns(&job, j, CONVERTED_TOGETHER, false);
+        else
+            convert_columns(&job, j, CONVERTED_TOGETHER, true);
+    }
+    for (; j < job.columns; j++)
+        convert_columns(&job, j, 1, false);
 }
 
 /* ZIP(a, b, first) interleaves the halves of a and b that start at lane first. */

@@ -34,7 +34,7 @@ typedef struct {
     const void *row_scale; /* both or neither: A stands for diag(row_scale) A diag(column_scale) */
     const void *column_scale;
     int count;
-    int64_t ahead;
+    
     const void *x;
     int64_t x_leading;
     void *y;

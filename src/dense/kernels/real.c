@@ -6,7 +6,7 @@
 #include "base/numbers.h"
 #include "dense/engine.h"
 #include "dense/kernels/vector.h"
-#include "dense/tune.h"
+
 
 enum {
     GRANULE = YOKE_GRANULE_BYTES / sizeof(real),

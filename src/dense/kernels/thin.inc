@@ -4,7 +4,7 @@
  * a carry. That keeps the rounding of a residual well under 2^-53 |A| |x| at any size, so that a
  * backward error of 2^-52 can be told from noise. */
 
-enum { THIN_WIDTH = 8, DOT_WIDTH = 4, DOT_ROWS = 512 };
+enum { THIN_WIDTH = 8, DOT_WIDTH = 4, DOT_ROWS = 512, AHEAD_ROWS = 384 / sizeof(real) };
 
 /* Columns first to first + width - 1. Past the last column they repeat it. */
 typedef struct {
@@ -45,9 +45,7 @@ INLINE void load_rows(const yoke_thin_product *job, const column_group *group, i
 /* A little way down the columns, and from their end on into the next group. */
 INLINE void fetch_ahead(const yoke_thin_product *job, const column_group *group, int64_t i,
                         const int width) {
-    if (!job->ahead)
-        return;
-    int64_t ahead = i + job->ahead;
+    int64_t ahead = i + AHEAD_ROWS;
     if (ahead >= job->rows)
         ahead += width * job->leading - job->rows;
     UNROLL
@@ -81,7 +79,8 @@ INLINE void subtract_columns(const yoke_thin_product *job, int64_t first, const 
     for (int64_t i = 0; i < job->rows; i += LANES) {
         vector entries[THIN_WIDTH];
         load_rows(job, &group, i, THIN_WIDTH, entries);
-        fetch_ahead(job, &group, i, THIN_WIDTH);
+        if (job->rows > 2 * AHEAD_ROWS)
+ fetch_ahead(job, &group, i, THIN_WIDTH);
         for (int64_t v = 0, at = i; v < count; v++, at += job->y_leading) {
             vector sum = combine(entries, x[v]);
             if (carry)
@@ -122,7 +121,8 @@ INLINE void subtract_dots(const yoke_thin_product *job, const column_group *grou
     for (int64_t i = top; i < yoke_min(top + DOT_ROWS, job->rows); i += LANES) {
         vector entries[DOT_WIDTH];
         load_rows(job, group, i, DOT_WIDTH, entries);
-        fetch_ahead(job, group, i, DOT_WIDTH);
+        if (job->rows > 2 * AHEAD_ROWS)
+ fetch_ahead(job, group, i, DOT_WIDTH);
         UNROLL
         for (int v = 0; v < count; v++) {
             vector weights = load(x + i + v * job->x_leading);
@@ -163,8 +163,7 @@ INLINE void subtract_transposed(const yoke_thin_product *job, const bool magnitu
 
 static void multiply_thin(const yoke_thin_product *product) {
     /* A copy, which the stores to y cannot be thought to change. */
-    yoke_thin_product job = *product;
-    job.ahead = yoke_min(TUNE("PF", 512) / sizeof(real), job.rows);
+    const yoke_thin_product job = *product;
     if (job.transposed && job.magnitudes) {
         subtract_transposed(&job, true);
     } else if (job.transposed) {

@@ -10,7 +10,6 @@
 #include "base/numbers.h"
 #include "dense/multiply.h"
 
-
 /* Columns whose rows one worker exchanges and solves for. */
 #define ROW_BLOCK_GRAIN 128
 
@@ -32,10 +31,12 @@ static yoke_status solve_row_block(yoke_team team, int64_t begin, int64_t end, v
     const yoke_columns panel = job->panel;
     int64_t first = job->first_column + begin;
     exchange_rows(job->factors, panel, (yoke_columns){first, job->first_column + end});
-    yoke_triangle lower = {.entries = yoke_view_at(values, panel.begin, panel.begin),
+    yoke_triangle lower = {.entries = yoke_view_at(values, panel.begin, panel.begin).data,
+                           .leading = values.leading,
                            .order = panel.end - panel.begin,
                            .unit = true};
-    return yoke_solve_triangle(team, lower, yoke_view_at(values, panel.begin, first), end - begin);
+    return yoke_solve_triangle(team, &lower, yoke_view_at(values, panel.begin, first).data,
+                               values.leading, end - begin);
 }
 
 yoke_status yoke_apply_panel(yoke_team team, const yoke_factors *factors, yoke_columns panel,

@@ -63,14 +63,18 @@ static yoke_status plan(yoke_context *context, const yoke_factor_options *option
     factors->options.panel_width = width;
     factors->padded = padded;
     factors->blocks = padded <= width ? 1 : yoke_divide_up(padded, width);
-    factors->in_tasks = factors->blocks > 1 && (options->panel_width || options->n > TUNE("IT",224));
- factors->ownership = (yoke_ownership){1, yoke_min(yoke_max(options->interval, 1), factors->blocks)};
+    factors->in_tasks =
+        factors->blocks > 1 && (options->panel_width || options->n > TUNE("IT", 224));
+    factors->ownership =
+        (yoke_ownership){1, yoke_min(yoke_max(options->interval, 1), factors->blocks)};
     factors->values = (yoke_view){NULL, yoke_leading_for(padded, real->granule), real->size, false};
     /* Whoever asks for a precision gets it, in a small matrix or a narrow panel too. */
     engine->narrow_depth = yoke_min(engine->narrow_depth, yoke_min(width, padded / 4));
 
-    factors->panel_buffer_bytes =
-        factors->blocks == 1 || (engine->narrow == engine->exact && padded * width <= YOKE_LARGEST_IN_PLACE) ? 0 : (size_t)(padded * yoke_packed_line_bytes(engine, width));
+    factors->panel_buffer_bytes = factors->blocks == 1 || (engine->narrow == engine->exact &&
+                                                           padded * width <= YOKE_LARGEST_IN_PLACE)
+                                      ? 0
+                                      : (size_t)(padded * yoke_packed_line_bytes(engine, width));
     *bytes = (sizes){
         .values = (double)factors->values.leading * (double)padded * real->size,
         .pivots = (double)yoke_round_up(padded * (int64_t)sizeof(int32_t), YOKE_GRANULE_BYTES),

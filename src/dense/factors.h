@@ -33,7 +33,7 @@ typedef struct {
     yoke_factor_options options; /* with the defaults filled in */
     int64_t padded;
     int64_t blocks;
- bool in_tasks; /* otherwise on the caller's thread */
+    bool in_tasks; /* otherwise on the caller's thread */
     yoke_engine engine;
     const yoke_real_kernels *fp64;
     yoke_ownership ownership;

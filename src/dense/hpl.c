@@ -218,8 +218,9 @@ static yoke_status check(yoke_context *context, run *job, yoke_hpl_result *resul
     const double limit = fmin(0.1, fmax(1e-3, 8 * job->factors.engine.narrow->unit));
     if (!(result->scaled_residual <= job->options.threshold))
         snprintf(result->failure, sizeof result->failure,
-                 "the scaled residual is %.3g after %d iterations, above the threshold of %g",
-                 result->scaled_residual, result->iterations, job->options.threshold);
+                 "the scaled residual is %.3g after %d iteration%s, above the threshold of %g",
+                 result->scaled_residual, result->iterations, result->iterations == 1 ? "" : "s",
+                 job->options.threshold);
     else if (!(result->factor_error <= limit))
         snprintf(result->failure, sizeof result->failure,
                  "the factors miss the matrix by %.3g, above the %.3g that rounding explains",
@@ -231,17 +232,20 @@ static yoke_status check(yoke_context *context, run *job, yoke_hpl_result *resul
 static yoke_status run_and_check(yoke_context *context, run *job, yoke_hpl_result *result) {
     const yoke_hpl_options *options = &job->options;
     const double n = (double)options->n;
-    const int64_t began = yoke_clock_ns();
+    int64_t began = yoke_clock_ns();
     YOKE_TRY(yoke_hpl_problem_create(context, options->matrix, options->n, options->seed,
                                      &job->problem));
+    result->untimed_seconds = yoke_seconds_since(began);
     YOKE_TRY(solve(context, job, result));
+    began = yoke_clock_ns();
     YOKE_TRY(check(context, job, result));
+    result->untimed_seconds += yoke_seconds_since(began);
     result->n = options->n;
     result->panel_width = job->factors.options.panel_width;
     result->precision = options->precision;
     result->kernel = job->factors.engine.narrow->name;
     result->gflops = (2.0 / 3 * n * n * n + 1.5 * n * n) / result->seconds * 1e-9;
-    result->untimed_seconds = yoke_seconds_since(began) - result->seconds;
+
     judge_conformance(options, result);
     if (result->passed)
         return YOKE_OK;

@@ -20,7 +20,7 @@ static void load_columns(const loading *job, int64_t first, int64_t end) {
     const yoke_factors *factors = job->factors;
     const yoke_view values = factors->values;
     const int64_t n = factors->options.n;
-    
+
     yoke_conversion conversion = {.rows = n,
                                   .columns = yoke_min(end, n) - first,
                                   .target = yoke_view_at(values, 0, first).data,
@@ -39,7 +39,8 @@ static yoke_status load_task(yoke_worker *worker, void *const *data, const void 
     (void)worker;
     loading job = *(const loading *)argument;
     job.row_sums = data[0];
-    load_columns(&job, yoke_block_start(job.factors, job.block), yoke_block_start(job.factors, job.block + 1));
+    load_columns(&job, yoke_block_start(job.factors, job.block),
+                 yoke_block_start(job.factors, job.block + 1));
     return YOKE_OK;
 }
 
@@ -81,7 +82,7 @@ yoke_status yoke_factors_load(yoke_factors *factors, const yoke_operator *a, dou
         job = (loading){factors, &transposed, column_sums, row_sums, 0};
     }
     if (!factors->in_tasks) {
- load_columns(&job, 0, factors->padded);
+        load_columns(&job, 0, factors->padded);
         return YOKE_OK;
     }
     static const yoke_reduction sum = {clear, add};

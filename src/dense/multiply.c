@@ -5,7 +5,6 @@
 #include "base/context.h"
 #include "base/numbers.h"
 
-
 /* Along the diagonal of a lower update, this many columns start at the same row. */
 #define DIAGONAL_STEP 48
 

@@ -39,14 +39,8 @@ static inline int64_t yoke_split(int64_t length, int64_t granule) {
     return (length / 2 + granule - 1) & -granule;
 }
 
-typedef struct {
-    yoke_view entries;
-    int64_t order;
-    bool upper; /* as viewed */
-    bool unit;  /* ones on the diagonal, which are not stored */
-} yoke_triangle;
-
-/* B = T^-1 B, where B is not transposed. */
-yoke_status yoke_solve_triangle(yoke_team team, yoke_triangle t, yoke_view b, int64_t columns);
+/* B = T^-1 B, where B is column-major. */
+yoke_status yoke_solve_triangle(yoke_team team, const yoke_triangle *t, void *b, int64_t leading,
+                                int64_t columns);
 
 #endif

@@ -159,6 +159,22 @@ bool yoke_plan_climb(yoke_lu *solver) {
     return solver->has_probe_x && isfinite(yoke_probe_growth(solver)) && plan->rescalings++ < 2;
 }
 
+double yoke_plan_tolerance(const yoke_lu *solver) {
+    const double n = (double)solver->a.n;
+    /* A tiny system's answer can be had to the last bit. */
+    if (n < 4)
+        return YOKE_EPSILON / 2;
+    /* 2^-52, less some room for the residual's own rounding. */
+    if (solver->plan.precision != YOKE_PRECISION_FP64)
+        return 1.5 * YOKE_EPSILON;
+    if (n < 12 || solver->a.row_scale || !solver->has_probe_x)
+        return 2 * YOKE_EPSILON;
+    /* These factors are LAPACK's own, up to rounding. Where the probe shows that an error of a few
+     * units leaves x good to about n 2^-52, a step of refinement would buy nothing. */
+    double units = 24 * n / yoke_probe_growth(solver);
+    return (units > 8 ? 8 : units > 2 ? units : 2) * YOKE_EPSILON;
+}
+
 yoke_system yoke_plan_system(const yoke_lu *solver, bool transposed) {
     /* A step takes about 1 / (n / 100) of the time of the FP32 factorisation that would follow. */
     bool patient = solver->plan.precision == YOKE_PRECISION_FP64 ||
@@ -168,6 +184,7 @@ yoke_system yoke_plan_system(const yoke_lu *solver, bool transposed) {
                          .factors = &solver->factors,
                          .transposed = transposed,
                          .norm = solver->scaled_norm,
+                         .tolerance = yoke_plan_tolerance(solver),
                          .most_steps = patient ? 80 : worthwhile,
                          .give_up_early = true,
                          .clustered = solver->plan.clustered,

@@ -12,8 +12,6 @@
 #include "dense/tune.h"
 #include <stdio.h>
 
-#define EPSILON 0x1p-53
-
 /* From this many columns, FP64 factors get one look at the speed of matrix products. */
 #define FEWEST_IN_BULK 16
 
@@ -77,20 +75,14 @@ yoke_status yoke_batch_start(yoke_batch *batch) {
 double yoke_goal_tolerance(const yoke_system *system, yoke_goal goal) {
     if (goal == YOKE_GOAL_NORMWISE)
         return system->threshold;
-    if (goal == YOKE_GOAL_PROBE)
-        return 1e-6;
-    /* The forward error of a tiny system can be had to the last bit. From low precisions the
-     * error arrives from far above, so leave room for the residual's own rounding. */
-    if (system->a->n < 4)
-        return EPSILON / 2;
-    return (system->factors->options.precision == YOKE_PRECISION_FP64 ? 2 : 1.5) * EPSILON;
+    return goal == YOKE_GOAL_PROBE ? 1e-6 : system->tolerance;
 }
 
 /* What a column may end with when it stops improving. Lower precisions leave the rest to FP64. */
 static double stalled_tolerance(const yoke_batch *batch, yoke_goal goal) {
     if (goal != YOKE_GOAL_COMPONENTWISE)
         return yoke_goal_tolerance(&batch->system, goal);
-    return (in_fp64(batch) ? 2 + sqrt((double)batch->system.a->n) : 2) * EPSILON;
+    return (in_fp64(batch) ? 2 + sqrt((double)batch->system.a->n) : 2) * YOKE_EPSILON;
 }
 
 static yoke_status compute_residuals(yoke_batch *batch, int count) {
@@ -127,8 +119,9 @@ static double error_of(const yoke_batch *batch, int j) {
     double residual = largest(batch, batch->r, j);
     /* With a huge x, rounding alone could make the residual vanish. */
     if (column->goal == YOKE_GOAL_PROBE)
-        return (residual + EPSILON / 8 * largest(batch, batch->magnitudes, j)) / column->b_size;
-    return residual / (size_of_terms(batch, j) * (double)batch->system.a->n * EPSILON);
+        return (residual + YOKE_EPSILON / 8 * largest(batch, batch->magnitudes, j)) /
+               column->b_size;
+    return residual / (size_of_terms(batch, j) * (double)batch->system.a->n * YOKE_EPSILON);
 }
 
 /* Arioli, Demmel and Duff's error for sparse systems. In a row whose terms are all at the level of
@@ -140,7 +133,7 @@ static double sparse_error_of(const yoke_batch *batch, int j) {
     const double terms = size_of_terms(batch, j);
     double worst = 0;
     for (int64_t i = 0; i < n; i++) {
-        bool noise = magnitudes[i] <= 1000 * (double)n * EPSILON * terms;
+        bool noise = magnitudes[i] <= 1000 * (double)n * YOKE_EPSILON * terms;
         double error = fabs(r[i]) / (noise ? terms : magnitudes[i]);
         worst = error > worst || isnan(error) ? error : worst;
     }
@@ -188,7 +181,8 @@ static void judge(yoke_batch *batch, int j, round_state *round) {
         return;
     }
     const double error = column->error = error_of(batch, j);
-    if (TUNE("V", 0)) fprintf(stderr, "step %d col %ld error %.3g r %.3g\n", batch->steps, column->source, error,
+    if (TUNE("V", 0))
+        fprintf(stderr, "step %d col %ld error %.3g r %.3g\n", batch->steps, column->source, error,
                 largest(batch, batch->r, j));
     if (error <= tolerance) {
         column->stage = YOKE_VERIFIED;
@@ -207,7 +201,7 @@ static void judge(yoke_batch *batch, int j, round_state *round) {
     const double gain = r_size / column->r_size;
     column->r_size = r_size;
     /* GMRES sees only the residual's norm, so it cannot help once that is at rounding level. */
-    const bool above_noise = r_size > 4 * EPSILON * size_of_terms(batch, j);
+    const bool above_noise = r_size > 4 * YOKE_EPSILON * size_of_terms(batch, j);
     const bool out_of_steps = batch->steps >= batch->system.most_steps;
 
     if (halved && !out_of_steps) {
@@ -255,7 +249,8 @@ static int retire(yoke_batch *batch, int active) {
 static yoke_status screen_in_bulk(yoke_batch *batch) {
     YOKE_TRY(yoke_bulk_residuals(batch));
     double n = (double)batch->system.a->n;
-    double acceptable = batch->system.a->row_scale ? 8 * EPSILON : (2 + sqrt(n) + n / 8) * EPSILON;
+    double acceptable =
+        batch->system.a->row_scale ? 8 * YOKE_EPSILON : (2 + sqrt(n) + n / 8) * YOKE_EPSILON;
     for (int j = 0; j < batch->count; j++) {
         batch->columns[j].error = error_of(batch, j);
         if (batch->columns[j].error <= acceptable)

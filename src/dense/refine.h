@@ -4,8 +4,10 @@
 
 #include "dense/factors.h"
 
+#define YOKE_EPSILON 0x1p-53
+
 typedef enum {
-    YOKE_GOAL_COMPONENTWISE, /* |r| / (|S||x| + |b|), entry by entry, to 2^-52 */
+    YOKE_GOAL_COMPONENTWISE, /* |r| / (|S||x| + |b|), entry by entry, to the system's tolerance */
     YOKE_GOAL_PROBE,         /* |r| / |b| to 1e-6, which no singular matrix allows */
     YOKE_GOAL_NORMWISE,      /* HPL's scaled residual, to the system's threshold */
 } yoke_goal;
@@ -16,6 +18,7 @@ typedef struct {
     const yoke_factors *factors;
     bool transposed;
     double norm;      /* of S, in the infinity norm */
+    double tolerance; /* for YOKE_GOAL_COMPONENTWISE */
     double threshold; /* for YOKE_GOAL_NORMWISE */
     int most_steps;
     bool give_up_early; /* as soon as most_steps looks out of reach */

@@ -46,8 +46,8 @@ static yoke_status run_panel(yoke_team team, int64_t begin, int64_t end, void *a
     double left = 1 - (double)panel.begin / (double)factors->padded;
     yoke_progress(factors->context, "factoring", 1 - left * left * left);
     if (!panel_buffer(factors, begin))
- return YOKE_OK;
- return yoke_pack_left(team, yoke_view_at(factors->values, panel.end, panel.begin),
+        return YOKE_OK;
+    return yoke_pack_left(team, yoke_view_at(factors->values, panel.end, panel.begin),
                           factors->padded - panel.end, panel.end - panel.begin,
                           panel_buffer(factors, begin));
 }

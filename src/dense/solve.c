@@ -140,6 +140,7 @@ static yoke_status solve_batch(yoke_lu *solver, yoke_batch *batch, int count) {
     /* FP64 is the last resort, so there the probe has only to show that S is not singular. */
     if (solver->plan.precision == YOKE_PRECISION_FP64) {
         batch->count--;
+        batch->system.tolerance = yoke_plan_tolerance(solver);
         YOKE_TRY(yoke_test_nonsingular(solver));
         YOKE_TRY(yoke_batch_refine(batch));
     } else {
@@ -148,7 +149,8 @@ static yoke_status solve_batch(yoke_lu *solver, yoke_batch *batch, int count) {
         YOKE_TRY(status);
     }
     solver->report.iterations = batch->steps;
-    YOKE_TRY(yoke_estimate_condition(solver));
+    if (solver->reporting)
+        YOKE_TRY(yoke_estimate_condition(solver));
     solver->tested = true;
     return YOKE_OK;
 }
@@ -234,6 +236,7 @@ yoke_status yoke_solve(yoke_context *context, yoke_matrix a, yoke_matrix b, yoke
                        const yoke_solve_options *options, yoke_solve_report *report) {
     int64_t began = report ? yoke_clock_ns() : 0;
     yoke_lu solver;
+    solver.reporting = report != NULL;
     yoke_status status = prepare(&solver, context, a, options);
     if (status == YOKE_OK)
         status = yoke_columns_check(&solver, &b, &x);
@@ -258,6 +261,7 @@ yoke_status yoke_lu_create(yoke_context *context, yoke_matrix a, const yoke_solv
         return yoke_fail(context, YOKE_ERR_MEMORY, "not enough memory for the solver");
     yoke_solve_options chosen = options ? *options : (yoke_solve_options){0};
     chosen.transpose = false;
+    solver->reporting = true;
     yoke_status status = prepare(solver, context, a, &chosen);
     if (status == YOKE_OK)
         status = start(solver, chosen.right_hand_sides);

@@ -20,9 +20,10 @@ struct yoke_lu {
     yoke_operator a;
     yoke_plan plan;
     yoke_factors factors;
-    bool factored; /* the factors are complete */
-    bool tested;   /* and have solved the probe */
-    double norm;   /* of A */
+    bool reporting; /* someone will read the report */
+    bool factored;  /* the factors are complete */
+    bool tested;    /* and have solved the probe */
+    double norm;    /* of A */
     double scaled_norm;
     /* Vectors of `length` entries. */
     int64_t length;
@@ -42,6 +43,9 @@ yoke_status yoke_plan_first(yoke_lu *solver, int64_t right_hand_sides);
 
 /* Choose the next attempt after one has failed. False if there is none. */
 bool yoke_plan_climb(yoke_lu *solver);
+
+/* The backward error at which refinement stops. */
+double yoke_plan_tolerance(const yoke_lu *solver);
 
 /* The system that the present factors refine, with the effort that they are worth. */
 yoke_system yoke_plan_system(const yoke_lu *solver, bool transposed);

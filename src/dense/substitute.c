@@ -1,9 +1,9 @@
-/* Solving with the factors, and multiplying by them. With P_k the row exchanges of panel k and L_k
+/* Solving with the factors. With P_k the row exchanges of panel k and L_k
  * its columns of L,
  *
  *     M = P_1^T L_1 P_2^T L_2 ... U     or     M = L L^T.
  *
- * Both work in the factors' stored type. */
+ * The work is in the factors' stored type. */
 #include <string.h>
 
 #include "base/context.h"
@@ -15,69 +15,81 @@
 typedef struct {
     const yoke_factors *factors;
     bool transposed;
-    yoke_view x;
+    char *x;
+    int64_t leading;
 } substitution;
 
-/* Panel k, and the part of X beside and below its diagonal block. */
+/* Some columns of X, and the rows of one panel. */
 typedef struct {
+    const yoke_factors *factors;
+    char *x;
+    int64_t leading, columns;
     int64_t begin, end;
-    yoke_triangle diagonal;
-    yoke_update below;
 } panel_step;
 
-static panel_step step_for(const yoke_factors *factors, int64_t block, yoke_view x,
-                           int64_t columns) {
-    int64_t begin = yoke_block_start(factors, block);
-    int64_t end = yoke_block_start(factors, block + 1);
-    return (panel_step){begin,
-                        end,
-                        {.entries = yoke_view_at(factors->values, begin, begin),
-                         .order = end - begin,
-                         .unit = true},
-                        {.rows = factors->padded - end,
-                         .columns = columns,
-                         .depth = end - begin,
-                         .a = yoke_view_at(factors->values, end, begin),
-                         .b = yoke_view_at(x, begin, 0),
-                         .c = yoke_view_at(x, end, 0)}};
+static void move_to(panel_step *step, int64_t block) {
+    step->begin = yoke_block_start(step->factors, block);
+    step->end = yoke_block_start(step->factors, block + 1);
 }
 
-static void exchange(const yoke_factors *factors, const panel_step *step, yoke_view x,
-                     bool reverse) {
-    factors->engine.real->exchange_rows(x.data, x.leading, step->below.columns, factors->pivots,
-                                        step->begin, step->end, reverse);
+static yoke_view rows_from(const panel_step *step, int64_t row) {
+    const int size = step->factors->values.size;
+    return (yoke_view){step->x + row * size, step->leading, size, false};
 }
 
-static yoke_triangle transposed(yoke_triangle t) {
-    t.entries = yoke_view_transposed(t.entries);
-    t.upper = !t.upper;
-    return t;
+static void exchange(const panel_step *step, bool reverse) {
+    const yoke_factors *factors = step->factors;
+    factors->engine.real->exchange_rows(step->x, step->leading, step->columns, factors->pivots,
+                                        step->begin, yoke_min(step->end, factors->options.n),
+                                        reverse);
 }
 
-static yoke_status solve_lower(yoke_team team, const yoke_factors *factors, yoke_view x,
-                               int64_t columns) {
-    for (int64_t block = 0; block < factors->blocks; block++) {
-        panel_step step = step_for(factors, block, x, columns);
-        exchange(factors, &step, x, false);
-        YOKE_TRY(yoke_solve_triangle(team, step.diagonal, step.below.b, columns));
-        YOKE_TRY(yoke_multiply(team, &step.below));
+/* With the stored upper or lower triangle of the step's diagonal block, or its transpose. */
+static yoke_status solve_diagonal(yoke_team team, const panel_step *step, bool upper,
+                                  bool transposed) {
+    const yoke_factors *factors = step->factors;
+    yoke_triangle t = {.entries = yoke_view_at(factors->values, step->begin, step->begin).data,
+                       .leading = factors->values.leading,
+                       .order = step->end - step->begin,
+                       .transposed = transposed,
+                       .upper = upper != transposed,
+                       .unit = !upper && factors->options.method == YOKE_METHOD_LU};
+    return yoke_solve_triangle(team, &t, rows_from(step, step->begin).data, step->leading,
+                               step->columns);
+}
+
+/* X(below) -= L(below, panel) X(panel), or X(panel) -= L(below, panel)^T X(below). */
+static yoke_status subtract_below(yoke_team team, const panel_step *step, bool transposed) {
+    const int64_t below = step->factors->padded - step->end;
+    const int64_t width = step->end - step->begin;
+    if (below == 0)
+        return YOKE_OK;
+    yoke_update update = {.rows = transposed ? width : below,
+                          .columns = step->columns,
+                          .depth = transposed ? below : width,
+                          .a = yoke_view_at(step->factors->values, step->end, step->begin),
+                          .b = rows_from(step, transposed ? step->end : step->begin),
+                          .c = rows_from(step, transposed ? step->begin : step->end)};
+    update.a.transposed = transposed;
+    return yoke_multiply(team, &update);
+}
+
+static yoke_status solve_lower(yoke_team team, panel_step *step) {
+    for (int64_t block = 0; block < step->factors->blocks; block++) {
+        move_to(step, block);
+        exchange(step, false);
+        YOKE_TRY(solve_diagonal(team, step, false, false));
+        YOKE_TRY(subtract_below(team, step, false));
     }
     return YOKE_OK;
 }
 
-static yoke_status solve_lower_transposed(yoke_team team, const yoke_factors *factors, yoke_view x,
-                                          int64_t columns) {
-    for (int64_t block = factors->blocks - 1; block >= 0; block--) {
-        panel_step step = step_for(factors, block, x, columns);
-        yoke_update above = {.rows = step.below.depth,
-                             .columns = columns,
-                             .depth = step.below.rows,
-                             .a = yoke_view_transposed(step.below.a),
-                             .b = step.below.c,
-                             .c = step.below.b};
-        YOKE_TRY(yoke_multiply(team, &above));
-        YOKE_TRY(yoke_solve_triangle(team, transposed(step.diagonal), above.c, columns));
-        exchange(factors, &step, x, true);
+static yoke_status solve_lower_transposed(yoke_team team, panel_step *step) {
+    for (int64_t block = step->factors->blocks - 1; block >= 0; block--) {
+        move_to(step, block);
+        YOKE_TRY(subtract_below(team, step, true));
+        YOKE_TRY(solve_diagonal(team, step, false, true));
+        exchange(step, true);
     }
     return YOKE_OK;
 }
@@ -85,20 +97,19 @@ static yoke_status solve_lower_transposed(yoke_team team, const yoke_factors *fa
 static yoke_status solve_columns(yoke_team team, int64_t begin, int64_t end, void *argument) {
     const substitution *job = argument;
     const yoke_factors *factors = job->factors;
-    const yoke_view x = yoke_view_at(job->x, 0, begin);
-    const int64_t columns = end - begin;
-    yoke_triangle t = {.entries = factors->values, .order = factors->padded};
+    char *x = job->x + begin * job->leading * factors->values.size;
+    panel_step step = {factors, x, job->leading, end - begin, 0, factors->padded};
     if (factors->options.method == YOKE_METHOD_CHOLESKY) {
-        YOKE_TRY(yoke_solve_triangle(team, t, x, columns));
-        return yoke_solve_triangle(team, transposed(t), x, columns);
+        YOKE_TRY(solve_diagonal(team, &step, false, false));
+        return solve_diagonal(team, &step, false, true);
     }
-    t.upper = true;
     if (job->transposed) {
-        YOKE_TRY(yoke_solve_triangle(team, transposed(t), x, columns));
-        return solve_lower_transposed(team, factors, x, columns);
+        YOKE_TRY(solve_diagonal(team, &step, true, true));
+        return solve_lower_transposed(team, &step);
     }
-    YOKE_TRY(solve_lower(team, factors, x, columns));
-    return yoke_solve_triangle(team, t, x, columns);
+    YOKE_TRY(solve_lower(team, &step));
+    step.begin = 0;
+    return solve_diagonal(team, &step, true, false);
 }
 
 /* Many columns are solved in independent groups. */
@@ -108,83 +119,38 @@ static int64_t column_grain(const yoke_factors *factors, int64_t columns) {
     return yoke_round_up(yoke_divide_up(columns, 2), YOKE_COLUMN_GROUP);
 }
 
+static yoke_status substitute(const yoke_factors *factors, substitution *job, int columns) {
+    yoke_team team = {yoke_context_worker(factors->context), &factors->engine};
+    if (!factors->in_tasks && columns < YOKE_COLUMN_GROUP)
+        return yoke_team_call(team, solve_columns, 0, columns, job);
+    const yoke_engine exact = yoke_engine_exact(&factors->engine);
+    team.engine = &exact;
+    return yoke_team_spread(team, "substitute", columns, column_grain(factors, columns),
+                            solve_columns, job);
+}
+
 yoke_status yoke_factors_solve(const yoke_factors *factors, const yoke_factor_solve *job) {
-    const yoke_engine engine = yoke_engine_exact(&factors->engine);
-    const yoke_real_kernels *real = engine.real;
+    const yoke_real_kernels *real = factors->engine.real;
     const int64_t rows = factors->padded;
+    const int64_t column_bytes = job->leading * real->size;
     const int columns = yoke_solve_scratch_vectors(job->count);
+    char *x = (char *)job->scratch;
     /* Each column is brought near 1, so that it is in FP32's range however small it has become. */
     int exponents[YOKE_MOST_COLUMNS];
-    substitution work = {factors,
-                         job->transposed != factors->options.transposed,
-                         {(char *)job->scratch, job->leading, real->size, false}};
     for (int j = 0; j < job->count; j++) {
         const double *b = job->b + j * job->leading;
         exponents[j] =
             real->size == sizeof(double) ? 0 : yoke_exponent(factors->fp64->largest(b, rows));
-        real->from_fp64(b, yoke_power_of_two(-exponents[j]), yoke_view_at(work.x, 0, j).data, rows);
+        real->from_fp64(b, yoke_power_of_two(-exponents[j]), x + j * column_bytes, rows);
     }
     for (int j = job->count; j < columns; j++)
-        memset(yoke_view_at(work.x, 0, j).data, 0, (size_t)(rows * real->size));
+        memset(x + j * column_bytes, 0, (size_t)(rows * real->size));
 
-    yoke_team team = {yoke_context_worker(factors->context), &engine};
-    YOKE_TRY(yoke_team_spread(team, "substitute", columns, column_grain(factors, columns),
-                              solve_columns, &work));
+    substitution work = {factors, job->transposed != factors->options.transposed, x, job->leading};
+    YOKE_TRY(substitute(factors, &work, columns));
     for (int j = 0; j < job->count; j++)
-        real->to_fp64(yoke_view_at(work.x, 0, j).data, yoke_power_of_two(exponents[j]),
+        real->to_fp64(x + j * column_bytes, yoke_power_of_two(exponents[j]),
                       job->base ? job->base + j * job->leading : NULL, job->x + j * job->leading,
                       rows);
-    return YOKE_OK;
-}
-
-/* y -= T x for the upper or the unit lower triangle of a diagonal block. */
-static void subtract_triangle(yoke_triangle t, yoke_view x, yoke_view y) {
-    for (int64_t i = 0; i < t.order; i++) {
-        double sum = t.unit ? yoke_view_get(x, i, 0) : 0;
-        for (int64_t j = t.upper ? i : 0; j < (t.upper ? t.order : i); j++)
-            sum += yoke_view_get(t.entries, i, j) * yoke_view_get(x, j, 0);
-        yoke_view_set(y, i, 0, yoke_view_get(y, i, 0) - sum);
-    }
-}
-
-/* The kernels subtract, so y = -U x and then x = -L y. */
-static yoke_status multiply_factors(yoke_team team, int64_t begin, int64_t end, void *argument) {
-    (void)begin;
-    (void)end;
-    const substitution *job = argument;
-    const yoke_factors *factors = job->factors;
-    const yoke_view x = job->x;
-    const yoke_view y = yoke_view_at(x, 0, 1);
-    for (int64_t block = 0; block < factors->blocks; block++) {
-        panel_step step = step_for(factors, block, x, 1);
-        yoke_update above = {.rows = step.begin,
-                             .columns = 1,
-                             .depth = step.diagonal.order,
-                             .a = yoke_view_at(factors->values, 0, step.begin),
-                             .b = step.below.b,
-                             .c = y};
-        YOKE_TRY(yoke_multiply(team, &above));
-        subtract_triangle((yoke_triangle){step.diagonal.entries, step.diagonal.order, true, false},
-                          step.below.b, yoke_view_at(y, step.begin, 0));
-    }
-    memset(x.data, 0, (size_t)(factors->padded * x.size));
-    for (int64_t block = factors->blocks - 1; block >= 0; block--) {
-        panel_step step = step_for(factors, block, x, 1);
-        step.below.b = yoke_view_at(y, step.begin, 0);
-        YOKE_TRY(yoke_multiply(team, &step.below));
-        subtract_triangle(step.diagonal, step.below.b, yoke_view_at(x, step.begin, 0));
-        exchange(factors, &step, x, true);
-    }
-    return YOKE_OK;
-}
-
-yoke_status yoke_factors_multiply(const yoke_factors *factors, double *v, double *scratch) {
-    const yoke_real_kernels *real = factors->engine.real;
-    substitution work = {factors, false, {(char *)scratch, factors->padded, real->size, false}};
-    memset(scratch, 0, (size_t)(2 * factors->padded * real->size));
-    real->from_fp64(v, 1, scratch, factors->padded);
-    yoke_team team = {yoke_context_worker(factors->context), &factors->engine};
-    YOKE_TRY(yoke_team_spread(team, "multiply factors", 1, 1, multiply_factors, &work));
-    real->to_fp64(scratch, 1, NULL, v, factors->padded);
     return YOKE_OK;
 }

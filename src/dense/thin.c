@@ -2,7 +2,6 @@
 #include "base/numbers.h"
 #include "dense/multiply.h"
 
-
 /* Less than this takes no longer to read than to hand to another worker. */
 #define SMALLEST_PIECE_BYTES (256 << 10)
 

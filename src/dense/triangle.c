@@ -6,34 +6,37 @@
 #include "base/context.h"
 #include "dense/multiply.h"
 
-
-static yoke_triangle diagonal_block(yoke_triangle t, int64_t start, int64_t order) {
-    t.entries = yoke_view_at(t.entries, start, start);
+static yoke_status solve_diagonal_block(yoke_team team, yoke_triangle t, int64_t start,
+                                        int64_t order, yoke_view b, int64_t columns) {
+    t.entries = (const char *)t.entries + start * (t.leading + 1) * b.size;
     t.order = order;
-    return t;
+    return yoke_solve_triangle(team, &t, yoke_view_at(b, start, 0).data, b.leading, columns);
 }
 
-yoke_status yoke_solve_triangle(yoke_team team, yoke_triangle t, yoke_view b, int64_t columns) {
-    const int64_t granule = team.engine->real->granule;
-    /* With many columns the products' tiles are the faster from a few granules on. */
-    if (t.order <=
-        (columns < YOKE_COLUMN_GROUP ? YOKE_LARGEST_LEAF_TRIANGLE : 2 * granule)) {
-        yoke_leaf_triangle leaf = {t.entries.data,       t.entries.leading, t.order,
-                                   t.entries.transposed, t.upper,           t.unit};
-        team.engine->real->solve_leaf(&leaf, b.data, b.leading, columns);
-        return YOKE_OK;
-    }
-    int64_t top = yoke_split(t.order, granule);
-    int64_t first = t.upper ? top : 0;
-    int64_t second = t.upper ? 0 : top;
-    int64_t first_order = t.upper ? t.order - top : top;
-    yoke_update update = {.rows = t.order - first_order,
+static yoke_status solve_halves(yoke_team team, const yoke_triangle *t, yoke_view b,
+                                int64_t columns) {
+    const yoke_view entries = {(char *)t->entries, t->leading, b.size, t->transposed};
+    int64_t top = yoke_split(t->order, team.engine->real->granule);
+    int64_t first = t->upper ? top : 0;
+    int64_t second = t->upper ? 0 : top;
+    int64_t first_order = t->upper ? t->order - top : top;
+    yoke_update update = {.rows = t->order - first_order,
                           .columns = columns,
                           .depth = first_order,
-                          .a = yoke_view_at(t.entries, second, first),
+                          .a = yoke_view_at(entries, second, first),
                           .b = yoke_view_at(b, first, 0),
                           .c = yoke_view_at(b, second, 0)};
-    YOKE_TRY(yoke_solve_triangle(team, diagonal_block(t, first, first_order), update.b, columns));
+    YOKE_TRY(solve_diagonal_block(team, *t, first, first_order, b, columns));
     YOKE_TRY(yoke_multiply(team, &update));
-    return yoke_solve_triangle(team, diagonal_block(t, second, update.rows), update.c, columns);
+    return solve_diagonal_block(team, *t, second, update.rows, b, columns);
+}
+
+yoke_status yoke_solve_triangle(yoke_team team, const yoke_triangle *t, void *b, int64_t leading,
+                                int64_t columns) {
+    const yoke_real_kernels *real = team.engine->real;
+    /* With many columns the products' tiles are the faster from a few granules on. */
+    if (t->order > (columns < YOKE_COLUMN_GROUP ? YOKE_LARGEST_LEAF_TRIANGLE : 2 * real->granule))
+        return solve_halves(team, t, (yoke_view){b, leading, real->size, false}, columns);
+    real->solve_leaf(t, b, leading, columns);
+    return YOKE_OK;
 }

@@ -14,7 +14,7 @@ INLINE f64v load_widened(const real *source) {
     return __builtin_convertvector(value, f64v);
 }
 
-enum { CONVERTED_TOGETHER = 4 };
+enum { CONVERTED_TOGETHER = 4, LONG_COLUMN_BYTES = 2048 };
 
 /* One vector of rows, of which `present` exist, in a few columns. */
 INLINE void convert_rows(const yoke_conversion *job, int64_t i, int64_t first, const int width,
@@ -25,7 +25,7 @@ INLINE void convert_rows(const yoke_conversion *job, int64_t i, int64_t first, c
         const double *entries = job->source + i + (first + j) * job->source_leading;
         real *target = (real *)job->target + i + (first + j) * job->target_leading;
         f64v value = present == F64_LANES ? load_f64(entries) : load_part_f64(entries, present);
-        
+
         __builtin_prefetch(entries + width * job->source_leading, 0, 2);
         __builtin_prefetch(target + width * job->target_leading, 1);
         if (!plain && job->row_scale)
@@ -132,25 +132,33 @@ static void transpose(const void *source, int64_t source_leading, int64_t rows, 
 }
 
 /* As integers, of which some CPUs store two a cycle but only one float. */
-INLINE void exchange_pair(real *a, int64_t leading, const int width, int64_t one, int64_t other) {
-    UNROLL
-    for (int j = 0; j < width; j++) {
-        real_bits first;
-        real_bits second;
-        memcpy(&first, a + one + j * leading, sizeof first);
-        memcpy(&second, a + other + j * leading, sizeof second);
-        memcpy(a + one + j * leading, &second, sizeof second);
-        memcpy(a + other + j * leading, &first, sizeof first);
-    }
+INLINE void exchange_pair(real *column, int64_t one, int64_t other) {
+    real_bits first;
+    real_bits second;
+    memcpy(&first, column + one, sizeof first);
+    memcpy(&second, column + other, sizeof second);
+    memcpy(column + one, &second, sizeof second);
+    memcpy(column + other, &first, sizeof first);
 }
 
 /* With `ahead`, fetch what the next group of columns will need from memory. */
-INLINE void exchange_in_columns(real *a, int64_t leading, const int width, const int32_t *pivots,
-                                int64_t begin, int64_t end, const bool ahead) {
+INLINE void exchange_in_group(real *a, int64_t leading, const int width, const int32_t *pivots,
+                              int64_t begin, int64_t end, const bool ahead) {
+    real *columns[YOKE_COLUMN_GROUP];
+    UNROLL
+    for (int j = 0; j < width; j++) {
+        columns[j] = a + j * leading;
+        /* Hidden from the compiler, which would compute each address from the one before. */
+        __asm__("" : "+r"(columns[j]));
+    }
     for (int64_t i = begin; i < end; i++) {
-        for (int j = 0; ahead && j < width; j++)
-            __builtin_prefetch(a + pivots[i] + (width + j) * leading, 1, 2);
-        exchange_pair(a, leading, width, i, pivots[i]);
+        int64_t pivot = pivots[i];
+        UNROLL
+        for (int j = 0; j < width; j++) {
+            if (ahead)
+                __builtin_prefetch(columns[j] + (pivot + width * leading), 1, 2);
+            exchange_pair(columns[j], i, pivot);
+        }
     }
 }
 
@@ -159,13 +167,19 @@ static void exchange_rows(void *a, int64_t leading, int64_t columns, const int32
     while (begin < end && pivots[begin] == begin)
         begin++;
     int64_t j = 0;
-    for (; !reverse && leading > 1024 && j + 4 <= columns; j += 2)
-        exchange_in_columns((real *)a + j * leading, leading, 2, pivots, begin, end, true);
-    for (; !reverse && j + 4 <= columns; j += 4)
-        exchange_in_columns((real *)a + j * leading, leading, 4, pivots, begin, end, false);
-    for (; !reverse && j < columns; j++)
-        exchange_in_columns((real *)a + j * leading, leading, 1, pivots, begin, end, false);
-    for (; j < columns; j++)
-        for (int64_t i = end - 1; i >= begin; i--)
-            exchange_pair((real *)a + j * leading, leading, 1, i, pivots[i]);
+    for (; !reverse && j + YOKE_COLUMN_GROUP <= columns; j += YOKE_COLUMN_GROUP) {
+        real *group = (real *)a + j * leading;
+        if (leading * (int64_t)sizeof(real) < LONG_COLUMN_BYTES) {
+            exchange_in_group(group, leading, YOKE_COLUMN_GROUP, pivots, begin, end, false);
+            continue;
+        }
+        for (int64_t pair = 0; pair < YOKE_COLUMN_GROUP; pair += 2)
+            exchange_in_group(group + pair * leading, leading, 2, pivots, begin, end, true);
+    }
+    for (; j < columns; j++) {
+        for (int64_t step = begin; step < end; step++) {
+            int64_t i = reverse ? begin + end - 1 - step : step;
+            exchange_pair((real *)a + j * leading, i, pivots[i]);
+        }
+    }
 }

@@ -34,7 +34,7 @@ typedef struct {
     const void *row_scale; /* both or neither: A stands for diag(row_scale) A diag(column_scale) */
     const void *column_scale;
     int count;
-    
+
     const void *x;
     int64_t x_leading;
     void *y;
@@ -73,7 +73,7 @@ typedef struct {
     bool transposed;
     bool upper; /* after any transposition */
     bool unit;  /* ones on the diagonal, which are not stored */
-} yoke_leaf_triangle;
+} yoke_triangle;
 
 /* Kernels on the type in which factors are stored. */
 typedef struct {
@@ -88,7 +88,7 @@ typedef struct {
                           int64_t begin, int64_t end, bool reverse);
     yoke_status (*factor_leaf)(struct yoke_team team, yoke_leaf *leaf);
     /* B = T^-1 B, for any number of columns. */
-    void (*solve_leaf)(const yoke_leaf_triangle *t, void *b, int64_t leading, int64_t columns);
+    void (*solve_leaf)(const yoke_triangle *t, void *b, int64_t leading, int64_t columns);
     /* A product of operands that are not packed. B(k, j) is b[k b_down + j b_across]. */
     void (*multiply)(const yoke_product *job, int64_t a_leading, int64_t b_down, int64_t b_across);
     void (*multiply_thin)(const yoke_thin_product *job);

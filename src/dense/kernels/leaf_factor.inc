@@ -86,7 +86,7 @@ INLINE void prepare_lu(elimination *step, int j, int64_t pivot_row) {
     UNROLL
     for (int k = 0; k < GRANULE; k++) {
         memcpy(&step->pivot_row[k], a + pivot_row + k * step->leading, sizeof(real));
-        exchange_pair(a + k * step->leading, 0, 1, j, pivot_row);
+        exchange_pair(a + k * step->leading, j, pivot_row);
     }
 }
 

@@ -75,7 +75,7 @@ INLINE void substitute(const strip *rows, const bool upper, real *b, int64_t lea
         store(b + rows->row + j * leading, x[j] * rows->inverse_diagonal);
 }
 
-INLINE void solve_strips(const yoke_leaf_triangle *t, const bool upper, real *b, int64_t leading,
+INLINE void solve_strips(const yoke_triangle *t, const bool upper, real *b, int64_t leading,
                          int64_t columns) {
     vector copy[YOKE_LARGEST_LEAF_TRIANGLE];
     for (int64_t done = 0; done < t->order; done += LANES) {
@@ -103,7 +103,7 @@ INLINE void solve_strips(const yoke_leaf_triangle *t, const bool upper, real *b,
     }
 }
 
-static void solve_leaf(const yoke_leaf_triangle *t, void *b, int64_t leading, int64_t columns) {
+static void solve_leaf(const yoke_triangle *t, void *b, int64_t leading, int64_t columns) {
     if (t->upper)
         solve_strips(t, true, b, leading, columns);
     else

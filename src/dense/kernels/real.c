@@ -7,7 +7,6 @@
 #include "dense/engine.h"
 #include "dense/kernels/vector.h"
 
-
 enum {
     GRANULE = YOKE_GRANULE_BYTES / sizeof(real),
     TILE_VECTORS = 3,

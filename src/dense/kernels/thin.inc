@@ -80,7 +80,7 @@ INLINE void subtract_columns(const yoke_thin_product *job, int64_t first, const 
         vector entries[THIN_WIDTH];
         load_rows(job, &group, i, THIN_WIDTH, entries);
         if (job->rows > 2 * AHEAD_ROWS)
- fetch_ahead(job, &group, i, THIN_WIDTH);
+            fetch_ahead(job, &group, i, THIN_WIDTH);
         for (int64_t v = 0, at = i; v < count; v++, at += job->y_leading) {
             vector sum = combine(entries, x[v]);
             if (carry)
@@ -122,7 +122,7 @@ INLINE void subtract_dots(const yoke_thin_product *job, const column_group *grou
         vector entries[DOT_WIDTH];
         load_rows(job, group, i, DOT_WIDTH, entries);
         if (job->rows > 2 * AHEAD_ROWS)
- fetch_ahead(job, group, i, DOT_WIDTH);
+            fetch_ahead(job, group, i, DOT_WIDTH);
         UNROLL
         for (int v = 0; v < count; v++) {
             vector weights = load(x + i + v * job->x_leading);

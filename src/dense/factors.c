@@ -64,7 +64,7 @@ static yoke_status plan(yoke_context *context, const yoke_factor_options *option
     factors->padded = padded;
     factors->blocks = padded <= width ? 1 : yoke_divide_up(padded, width);
     factors->in_tasks =
-        factors->blocks > 1 && (options->panel_width || options->n > TUNE("IT", 224));
+        factors->blocks > 1 && (options->panel_width || options->n > TUNE("IT", 256));
     factors->ownership =
         (yoke_ownership){1, yoke_min(yoke_max(options->interval, 1), factors->blocks)};
     factors->values = (yoke_view){NULL, yoke_leading_for(padded, real->granule), real->size, false};

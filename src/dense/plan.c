@@ -44,8 +44,10 @@ static bool is_symmetric(const yoke_lu *solver) {
 
 /* Low-precision Cholesky factors are only a preconditioner, tested against the whole matrix, so a
  * sample will do for them. */
-static bool looks_positive_definite(const yoke_lu *solver, yoke_precision precision) {
+bool yoke_tries_cholesky(const yoke_lu *solver, yoke_precision precision) {
     const int64_t n = solver->a.n;
+    if (solver->options.method == YOKE_METHOD_LU)
+        return false;
     for (int64_t i = 0; i < n; i++)
         if (!(entry(solver, i, i) > 0))
             return false;
@@ -109,8 +111,7 @@ yoke_status yoke_plan_first(yoke_lu *solver, int64_t right_hand_sides) {
     if (plan->precision == YOKE_PRECISION_AUTO)
         YOKE_TRY(choose_precision(solver, right_hand_sides));
     plan->first_precision = plan->precision;
-    if (solver->options.method != YOKE_METHOD_LU &&
-        looks_positive_definite(solver, plan->precision))
+    if (yoke_tries_cholesky(solver, plan->precision))
         plan->method = YOKE_METHOD_CHOLESKY;
     return YOKE_OK;
 }

@@ -90,10 +90,10 @@ static yoke_status compute_residuals(yoke_batch *batch, int count) {
     const int64_t rows = rows_of(batch);
     for (int j = 0; j < count; j++) {
         copy_column(batch, batch->r, batch->b, j);
-        const double *b = yoke_batch_vector(batch, batch->b, j);
-        double *magnitudes = yoke_batch_vector(batch, batch->magnitudes, j);
-        for (int64_t i = 0; componentwise && i < rows; i++)
-            magnitudes[i] = fabs(b[i]);
+        if (componentwise)
+            batch->system.factors->fp64->magnitudes(yoke_batch_vector(batch, batch->b, j),
+                                                    yoke_batch_vector(batch, batch->magnitudes, j),
+                                                    rows);
     }
     yoke_vectors vectors = {count,
                             batch->leading,

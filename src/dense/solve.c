@@ -232,6 +232,15 @@ static yoke_status start(yoke_lu *solver, int64_t right_hand_sides) {
     return yoke_plan_first(solver, right_hand_sides);
 }
 
+static yoke_status solve_once(yoke_lu *solver, yoke_matrix b, yoke_matrix x) {
+    YOKE_TRY(yoke_columns_check(solver, &b, &x));
+    YOKE_TRY(yoke_check_cancelled(solver->context));
+    if (yoke_solve_small(solver, b, x))
+        return YOKE_OK;
+    YOKE_TRY(start(solver, b.columns));
+    return solve_or_climb(solver, (request){.b = b, .x = x});
+}
+
 yoke_status yoke_solve(yoke_context *context, yoke_matrix a, yoke_matrix b, yoke_matrix x,
                        const yoke_solve_options *options, yoke_solve_report *report) {
     int64_t began = report ? yoke_clock_ns() : 0;
@@ -239,11 +248,7 @@ yoke_status yoke_solve(yoke_context *context, yoke_matrix a, yoke_matrix b, yoke
     solver.reporting = report != NULL;
     yoke_status status = prepare(&solver, context, a, options);
     if (status == YOKE_OK)
-        status = yoke_columns_check(&solver, &b, &x);
-    if (status == YOKE_OK)
-        status = start(&solver, b.columns);
-    if (status == YOKE_OK)
-        status = solve_or_climb(&solver, (request){.b = b, .x = x});
+        status = solve_once(&solver, b, x);
     release(&solver);
     if (report) {
         *report = solver.report;

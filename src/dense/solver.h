@@ -41,6 +41,9 @@ struct yoke_lu {
 /* Choose the first attempt from the options, the size and a look at a few rows and columns. */
 yoke_status yoke_plan_first(yoke_lu *solver, int64_t right_hand_sides);
 
+/* Whether the matrix may be, and the options allow it to be, taken as positive definite. */
+bool yoke_tries_cholesky(const yoke_lu *solver, yoke_precision precision);
+
 /* Choose the next attempt after one has failed. False if there is none. */
 bool yoke_plan_climb(yoke_lu *solver);
 
@@ -49,6 +52,11 @@ double yoke_plan_tolerance(const yoke_lu *solver);
 
 /* The system that the present factors refine, with the effort that they are worth. */
 yoke_system yoke_plan_system(const yoke_lu *solver, bool transposed);
+
+/* small.c */
+
+/* Solve by a short cut and fill in the report, or return false and leave everything as it was. */
+bool yoke_solve_small(yoke_lu *solver, yoke_matrix b, yoke_matrix x);
 
 /* equilibrate.c */
 

@@ -66,6 +66,7 @@ typedef struct {
 } yoke_leaf;
 
 #define YOKE_LARGEST_LEAF_TRIANGLE 128
+#define YOKE_LARGEST_SMALL 48
 
 typedef struct {
     const void *entries;
@@ -89,6 +90,11 @@ typedef struct {
     yoke_status (*factor_leaf)(struct yoke_team team, yoke_leaf *leaf);
     /* B = T^-1 B, for any number of columns. */
     void (*solve_leaf)(const yoke_triangle *t, void *b, int64_t leading, int64_t columns);
+    /* FP64 only: invert in place, with rows and columns left permuted, and return the inverse's
+     * infinity norm, which is not finite after a zero pivot. The leading dimension is
+     * YOKE_LARGEST_SMALL. */
+    double (*invert)(double *a, int64_t n, int32_t *pivots);
+    int invert_pays_to; /* the order up to which that beats factoring */
     /* A product of operands that are not packed. B(k, j) is b[k b_down + j b_across]. */
     void (*multiply)(const yoke_product *job, int64_t a_leading, int64_t b_down, int64_t b_across);
     void (*multiply_thin)(const yoke_thin_product *job);
@@ -96,6 +102,7 @@ typedef struct {
     void (*from_fp64)(const double *source, double factor, void *target, int64_t count);
     void (*to_fp64)(const void *source, double factor, const double *base, double *target,
                     int64_t count);
+    void (*magnitudes)(const void *x, void *target, int64_t count);
     /* The largest |x|, and the largest |x| / |y| with 0 / 0 as 0. A NaN is the largest. */
     double (*largest)(const void *x, int64_t count);
     double (*largest_ratio)(const void *x, const void *y, int64_t count);

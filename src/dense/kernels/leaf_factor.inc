@@ -17,6 +17,10 @@ typedef struct {
     _Atomic uint64_t best; /* of all pieces, as rank_candidate() gives it */
 } elimination;
 
+INLINE vector_bits tagged(vector entries, vector_bits tag) {
+    return ((vector_bits)magnitude(entries) & -PIECE_ROWS) | tag;
+}
+
 /* Returns the row of the largest entry of the next column, from begin to end - 1. */
 INLINE int64_t eliminate(const elimination *step, int64_t begin, int64_t end) {
     const int j = step->column;
@@ -39,7 +43,7 @@ INLINE int64_t eliminate(const elimination *step, int64_t begin, int64_t end) {
         vector next = load(a + (j + 1) * leading);
         next = multiply_add(-multipliers, splat(step->pivot_row[j + 1]), next);
         store(a + (j + 1) * leading, next);
-        best = max_bits(best, below & (((vector_bits)magnitude(next) & -PIECE_ROWS) | tag));
+        best = max_bits(best, below & tagged(next, tag));
         for (int k = j + 2; j >= 0 && k < columns; k++)
             store(a + k * leading,
                   multiply_add(-multipliers, splat(step->pivot_row[k]), load(a + k * leading)));

@@ -27,9 +27,14 @@ INLINE vector finish(accumulator sum) {
 #include "copy.inc"
 #include "leaf_factor.inc"
 #include "leaf_solve.inc"
+
 #include "thin.inc"
 #include "tile.inc"
 #include "vectors.inc"
+
+#if defined(YOKE_REAL_FP64)
+#include "small_inverse.inc"
+#endif
 
 /* The extra granule keeps lines of a round length out of one cache set. */
 INLINE int64_t line_words(int64_t depth) {
@@ -94,6 +99,15 @@ static const yoke_real_kernels real_kernels = {
     .multiply_thin = multiply_thin,
     .from_fp64 = from_fp64,
     .to_fp64 = to_fp64,
+
+#if defined(YOKE_REAL_FP64)
+    .invert = invert,
+    .invert_pays_to = LANES == 8   ? 48
+                      : LANES == 4 ? 40
+                                   : 16,
+#endif
+
+    .magnitudes = take_magnitudes,
     .largest = largest,
     .largest_ratio = largest_ratio,
     .random = random_values,

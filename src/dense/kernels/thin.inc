@@ -75,7 +75,7 @@ INLINE void subtract_columns(const yoke_thin_product *job, int64_t first, const 
     }
     real *y = job->y;
     real *carry = job->carry;
-    real *magnitudes = job->magnitudes;
+    real *sizes = job->magnitudes;
     for (int64_t i = 0; i < job->rows; i += LANES) {
         vector entries[THIN_WIDTH];
         load_rows(job, &group, i, THIN_WIDTH, entries);
@@ -91,13 +91,13 @@ INLINE void subtract_columns(const yoke_thin_product *job, int64_t first, const 
             if (carry)
                 store(carry + at, sum - (before - after));
         }
-        if (!magnitudes)
+        if (!sizes)
             continue;
         UNROLL
         for (int j = 0; j < THIN_WIDTH; j++)
             entries[j] = magnitude(entries[j]);
         for (int64_t v = 0, at = i; v < count; v++, at += job->y_leading)
-            store(magnitudes + at, load(magnitudes + at) + combine(entries, x_magnitudes[v]));
+            store(sizes + at, load(sizes + at) + combine(entries, x_magnitudes[v]));
     }
 }
 

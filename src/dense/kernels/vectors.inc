@@ -13,6 +13,11 @@ static void to_fp64(const void *source, double factor, const double *base, doubl
     }
 }
 
+static void take_magnitudes(const void *x, void *target, int64_t count) {
+    for (int64_t i = 0; i < count; i += LANES)
+        store((real *)target + i, magnitude(load((const real *)x + i)));
+}
+
 static double largest(const void *x, int64_t count) {
     vector top = {0};
     for (int64_t i = 0; i < count; i += LANES)

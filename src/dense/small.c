@@ -1,0 +1,139 @@
+/* A short cut for a small, well-conditioned system, which takes less time to solve than the full
+ * solver takes to prepare.
+ *
+ * An explicit inverse stands in for the factors. It gives the condition number outright, so no
+ * probe is needed, and refinement verifies the answer as usual. Anything out of the ordinary is
+ * left to the full solver. */
+#include <math.h>
+#include <stdalign.h>
+#include <string.h>
+
+#include "base/numbers.h"
+#include "dense/solver.h"
+
+enum { MOST = YOKE_LARGEST_SMALL, MOST_COLUMNS = 4, MOST_STEPS = 2 };
+
+#define WORST_CONDITION 0x1p22
+#define RANGE 0x1p200
+
+typedef struct {
+    /* Entry (i, j) of the inverse is in row pivots[i], and in the column whose pivot is j. */
+    alignas(YOKE_GRANULE_BYTES) double inverse[MOST * MOST];
+    double x[MOST_COLUMNS][MOST];
+    int32_t pivots[MOST];
+    const yoke_lu *solver;
+    const yoke_real_kernels *real;
+    int64_t n, padded;
+} small_system;
+
+static bool in_range(double value) {
+    return value > 1 / RANGE && value < RANGE;
+}
+
+/* Copy the matrix into system->inverse, and return its infinity norm. */
+static double copy_with_norm(small_system *system) {
+    alignas(YOKE_GRANULE_BYTES) double sums[2][MOST];
+    memset(sums, 0, sizeof sums);
+    yoke_conversion job = {.rows = system->n,
+                           .columns = system->n,
+                           .target = system->inverse,
+                           .target_leading = MOST,
+                           .row_sums = sums[0],
+                           .column_sums = sums[1]};
+    yoke_operator_copy(&system->solver->a, system->real, 0, 0, &job);
+    return system->real->largest(sums[0], system->padded);
+}
+
+/* x += A^-1 r */
+static void correct(const small_system *system, const double *r, double *x) {
+    alignas(YOKE_GRANULE_BYTES) double gathered[MOST];
+    alignas(YOKE_GRANULE_BYTES) double step[MOST];
+    for (int64_t j = 0; j < system->padded; j++)
+        gathered[j] = j < system->n ? r[system->pivots[j]] : 0;
+    memset(step, 0, sizeof step);
+    system->real->multiply_thin(&(yoke_thin_product){.a = system->inverse,
+                                                     .leading = MOST,
+                                                     .rows = system->padded,
+                                                     .columns = system->n,
+                                                     .count = 1,
+                                                     .x = gathered,
+                                                     .y = step});
+    for (int64_t i = 0; i < system->n; i++)
+        x[i] -= step[system->pivots[i]];
+}
+
+/* r = b - A x. Returns the backward error. */
+static double take_residual(const small_system *system, const double *b, const double *x,
+                            double *r) {
+    const yoke_view a = system->solver->a.stored;
+    alignas(YOKE_GRANULE_BYTES) double magnitudes[MOST];
+    alignas(YOKE_GRANULE_BYTES) double carry[MOST];
+    memcpy(r, b, sizeof carry);
+    memset(carry, 0, sizeof carry);
+    system->real->magnitudes(b, magnitudes, system->padded);
+    system->real->multiply_thin(&(yoke_thin_product){.a = a.data,
+                                                     .leading = a.leading,
+                                                     .rows = system->n,
+                                                     .columns = system->n,
+                                                     .transposed = a.transposed,
+                                                     .count = 1,
+                                                     .x = x,
+                                                     .y = r,
+                                                     .carry = carry,
+                                                     .magnitudes = magnitudes});
+    return system->real->largest_ratio(r, magnitudes, system->padded);
+}
+
+static bool solve_column(const small_system *system, yoke_matrix all_b, int64_t column, double *x,
+                         yoke_solve_report *report) {
+    alignas(YOKE_GRANULE_BYTES) double b[MOST];
+    alignas(YOKE_GRANULE_BYTES) double r[MOST];
+    memset(b, 0, sizeof b);
+    memset(x, 0, sizeof b);
+    for (int64_t i = 0; i < system->n; i++)
+        b[i] = *yoke_matrix_at(all_b, i, column);
+    correct(system, b, x);
+    for (int steps = 0; steps <= MOST_STEPS; steps++) {
+        double error = take_residual(system, b, x, r);
+        if (error <= 2 * YOKE_EPSILON) {
+            report->iterations = (int)yoke_max(report->iterations, steps);
+            report->backward_error =
+                error > report->backward_error ? error : report->backward_error;
+            return in_range(system->real->largest(b, system->padded));
+        }
+        correct(system, r, x);
+    }
+    return false;
+}
+
+bool yoke_solve_small(yoke_lu *solver, yoke_matrix b, yoke_matrix x) {
+    const yoke_solve_options *options = &solver->options;
+    const int64_t n = solver->a.n;
+    if (n < 4 || n > solver->a.fp64.real->invert_pays_to || b.columns > MOST_COLUMNS ||
+        options->panel_width != 0 || options->precision != YOKE_PRECISION_AUTO ||
+        yoke_tries_cholesky(solver, YOKE_PRECISION_FP64))
+        return false;
+    small_system system;
+    system.solver = solver;
+    system.real = solver->a.fp64.real;
+    system.n = n;
+    system.padded = yoke_round_up(n, YOKE_COLUMN_GROUP);
+    const double norm = copy_with_norm(&system);
+    if (!in_range(norm))
+        return false;
+
+    yoke_solve_report report = solver->report;
+    report.kernel = solver->a.fp64.exact->name;
+    report.factorizations = 1;
+    report.condition_estimate = norm * system.real->invert(system.inverse, n, system.pivots);
+    if (!(report.condition_estimate < WORST_CONDITION))
+        return false;
+    for (int64_t j = 0; j < b.columns; j++)
+        if (!solve_column(&system, b, j, system.x[j], &report))
+            return false;
+    for (int64_t j = 0; j < b.columns; j++)
+        for (int64_t i = 0; i < n; i++)
+            *yoke_matrix_at(x, i, j) = system.x[j][i];
+    solver->report = report;
+    return true;
+}

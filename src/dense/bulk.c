@@ -1,7 +1,7 @@
 /* Residuals of many columns by matrix products, a panel of S at a time.
  *
  * |S| |x| only sets the scale against which a residual is judged, so it is formed in the fastest
- * precision that keeps three digits of the larger terms. Terms too small for that are lost, which
+ * precision, which keeps two digits of the larger terms. Terms too small for that are lost, which
  * can only make an error look worse than it is. */
 #include <math.h>
 #include <string.h>
@@ -11,7 +11,7 @@
 #include "dense/multiply.h"
 #include "dense/refine.h"
 
-#define COPY_GRAIN 512
+#define COPY_GRAIN 256
 
 typedef struct {
     const yoke_operator *a;
@@ -67,44 +67,51 @@ static yoke_status run(const yoke_batch *batch, const yoke_engine *engine, panel
     return yoke_team_spread(team, "residuals", 1, 1, subtract_panels, &job);
 }
 
-static yoke_status find_residuals(yoke_batch *batch, panel_product job) {
-    const size_t column_bytes = (size_t)batch->leading * sizeof(double);
-    const size_t padding = (size_t)(yoke_solve_scratch_vectors(batch->count) - batch->count);
-    memcpy(batch->r, batch->b, (size_t)batch->count * column_bytes);
-
-    memset(yoke_batch_vector(batch, batch->r, batch->count), 0, padding * column_bytes);
-    memset(yoke_batch_vector(batch, batch->x, batch->count), 0, padding * column_bytes);
-    job.x = (yoke_view){(char *)batch->x, batch->leading, sizeof(double), false};
-    job.y = (yoke_view){(char *)batch->r, batch->leading, sizeof(double), false};
-    return run(batch, &batch->system.factors->engine, job);
+/* FP32 columns take the place of FP64 ones, which leaves room for their longer padding. */
+static yoke_view in_fp32(const yoke_batch *batch, double *vectors) {
+    return (yoke_view){(char *)vectors, 2 * batch->leading, sizeof(float), false};
 }
 
-static yoke_status find_magnitudes(yoke_batch *batch, const yoke_engine *engine,
-                                   panel_product job) {
-    const int64_t n = job.a->n;
-    const int64_t columns = yoke_solve_scratch_vectors(batch->count);
-    /* FP32 columns take the place of FP64 ones, which leaves room for their longer padding. */
-    job.x = (yoke_view){(char *)batch->best, 2 * batch->leading, sizeof(float), false};
-    job.y = (yoke_view){(char *)batch->scratch, 2 * batch->leading, sizeof(float), false};
-    job.absolute = true;
-    engine->real->convert(&(yoke_conversion){.source = batch->x,
-                                             .source_leading = batch->leading,
-                                             .rows = n,
-                                             .columns = columns,
-                                             .absolute = true,
-                                             .target = job.x.data,
-                                             .target_leading = job.x.leading});
-    for (int64_t j = 0; j < columns; j++)
-        memset(yoke_view_at(job.y, 0, j).data, 0, (size_t)yoke_round_up(n, 16) * sizeof(float));
-    YOKE_TRY(run(batch, engine, job));
-    for (int j = 0; j < batch->count; j++) {
-        const float *negated = (const float *)yoke_view_at(job.y, 0, j).data;
-        const double *b = yoke_batch_vector(batch, batch->b, j);
-        double *magnitudes = yoke_batch_vector(batch, batch->magnitudes, j);
-        for (int64_t i = 0; i < batch->system.factors->padded; i++)
-            magnitudes[i] = fabs(b[i]) - (isfinite(negated[i]) ? negated[i] : 0);
+/* r = b, best = |x| in FP32, and scratch = 0, where columns past the batch's count are zero. */
+static void prepare_column(yoke_batch *batch, int j, const void *argument) {
+    const yoke_real_kernels *fp32 = argument;
+    const size_t bytes = (size_t)batch->leading * sizeof(double);
+    double *x = yoke_batch_vector(batch, batch->x, j);
+    if (j >= batch->count) {
+        memset(x, 0, bytes);
+        memset(yoke_batch_vector(batch, batch->b, j), 0, bytes);
     }
-    return YOKE_OK;
+    memcpy(yoke_batch_vector(batch, batch->r, j), yoke_batch_vector(batch, batch->b, j), bytes);
+    memset(yoke_batch_vector(batch, batch->scratch, j), 0,
+           (size_t)yoke_round_up(batch->system.a->n, fp32->granule) * sizeof(float));
+    fp32->convert(&(yoke_conversion){.source = x,
+                                     .rows = batch->system.a->n,
+                                     .columns = 1,
+                                     .absolute = true,
+                                     .target = yoke_batch_vector(batch, batch->best, j)});
+}
+
+static void finish_column(yoke_batch *batch, int j, const void *argument) {
+    const yoke_real_kernels *fp32 = argument;
+    const yoke_factors *factors = batch->system.factors;
+    const double *negated = yoke_batch_vector(batch, batch->scratch, j);
+    double *magnitudes = yoke_batch_vector(batch, batch->magnitudes, j);
+    factors->fp64->magnitudes(yoke_batch_vector(batch, batch->b, j), magnitudes, factors->padded);
+    if (isfinite(fp32->largest(negated, yoke_round_up(factors->padded, fp32->granule))))
+        fp32->to_fp64(negated, -1, magnitudes, magnitudes, factors->padded);
+}
+
+static yoke_status find_both(yoke_batch *batch, const yoke_engine *coarse, panel_product job) {
+    YOKE_TRY(yoke_batch_for_each(batch, yoke_solve_scratch_vectors(batch->count), prepare_column,
+                                 coarse->real));
+    job.x = (yoke_view){(char *)batch->x, batch->leading, sizeof(double), false};
+    job.y = (yoke_view){(char *)batch->r, batch->leading, sizeof(double), false};
+    YOKE_TRY(run(batch, &batch->system.factors->engine, job));
+    job.x = in_fp32(batch, batch->best);
+    job.y = in_fp32(batch, batch->scratch);
+    job.absolute = true;
+    YOKE_TRY(run(batch, coarse, job));
+    return yoke_batch_for_each(batch, batch->count, finish_column, coarse->real);
 }
 
 yoke_status yoke_bulk_residuals(yoke_batch *batch) {
@@ -115,7 +122,7 @@ yoke_status yoke_bulk_residuals(yoke_batch *batch) {
     const int64_t depth = yoke_round_up(factors->engine.most_depth, 16);
 
     yoke_engine coarse;
-    YOKE_TRY(yoke_engine_init(factors->context, YOKE_PRECISION_INT16, &coarse));
+    YOKE_TRY(yoke_engine_init(factors->context, YOKE_PRECISION_INT8, &coarse));
     if (coarse.narrow->speed <= 1)
         coarse = yoke_engine_exact(&coarse);
     size_t scratch_bytes = yoke_engine_plan_scratch(&coarse, rows, depth);
@@ -125,9 +132,7 @@ yoke_status yoke_bulk_residuals(yoke_batch *batch) {
                                  "the residuals", &memory));
     coarse.scratch = memory.data;
     panel_product job = {.a = &a, .panel.data = coarse.scratch + scratch_bytes};
-    yoke_status status = find_residuals(batch, job);
-    if (status == YOKE_OK)
-        status = find_magnitudes(batch, &coarse, job);
+    yoke_status status = find_both(batch, &coarse, job);
     yoke_workspace_return(factors->context, &memory);
     return status;
 }

@@ -84,7 +84,14 @@ static double rescale(double value, double scale, int exponent) {
                                                   : scalbn(value, exponent);
 }
 
-void yoke_column_load(yoke_batch *batch, int column, yoke_matrix b, int64_t source) {
+typedef struct {
+    yoke_matrix b;
+    int64_t first;
+} sources;
+
+static void load_column(yoke_batch *batch, int column, const void *argument) {
+    const yoke_matrix b = ((const sources *)argument)->b;
+    const int64_t source = ((const sources *)argument)->first + column;
     const yoke_system *system = &batch->system;
     const yoke_factors *factors = system->factors;
     const double *scales = system->transposed ? system->a->column_scale : system->a->row_scale;
@@ -109,8 +116,13 @@ void yoke_column_load(yoke_batch *batch, int column, yoke_matrix b, int64_t sour
         (yoke_column){.goal = YOKE_GOAL_COMPONENTWISE, .source = source, .exponent = exponent};
 }
 
-/* Scale an answer back, in place. False if FP64 cannot hold it. */
-static bool unscale(const yoke_batch *batch, int column) {
+yoke_status yoke_columns_load(yoke_batch *batch, int count, yoke_matrix b, int64_t first) {
+    return yoke_batch_for_each(batch, count, load_column, &(sources){b, first});
+}
+
+/* Scale an answer back, in place. */
+static void unscale(yoke_batch *batch, int column, const void *unused) {
+    (void)unused;
     const yoke_system *system = &batch->system;
     const yoke_factors *factors = system->factors;
     const double *scales = system->transposed ? system->a->row_scale : system->a->column_scale;
@@ -123,24 +135,28 @@ static bool unscale(const yoke_batch *batch, int column) {
         factors->fp64->from_fp64(x, yoke_power_of_two(exponent), x, factors->padded);
     }
     double largest = factors->fp64->largest(x, factors->padded);
-    return largest <= DBL_MAX && (largest >= DBL_MIN || batch->columns[column].b_size == 0);
+    batch->columns[column].fits =
+        largest <= DBL_MAX && (largest >= DBL_MIN || batch->columns[column].b_size == 0);
 }
 
-yoke_status yoke_columns_store(const yoke_batch *batch, yoke_matrix x) {
+static void store_column(yoke_batch *batch, int column, const void *argument) {
+    const yoke_matrix x = *(const yoke_matrix *)argument;
+    if (batch->columns[column].goal == YOKE_GOAL_PROBE)
+        return;
+    const double *answer = yoke_batch_vector(batch, batch->x, column);
+    double *target = yoke_matrix_at(x, 0, batch->columns[column].source);
+    const int64_t step = row_step(x);
+    for (int64_t i = 0; i < x.rows; i++)
+        target[i * step] = answer[i];
+}
+
+yoke_status yoke_columns_store(yoke_batch *batch, yoke_matrix x) {
+    YOKE_TRY(yoke_batch_for_each(batch, batch->count, unscale, NULL));
     for (int j = 0; j < batch->count; j++)
-        if (batch->columns[j].goal != YOKE_GOAL_PROBE && !unscale(batch, j))
+        if (batch->columns[j].goal != YOKE_GOAL_PROBE && !batch->columns[j].fits)
             return yoke_fail(batch->system.factors->context, YOKE_ERR_NOT_CONVERGED,
                              "the answer for right-hand side %" PRId64
                              " overflows or underflows FP64; rescale the system",
                              batch->columns[j].source + 1);
-    const int64_t step = row_step(x);
-    for (int j = 0; j < batch->count; j++) {
-        if (batch->columns[j].goal == YOKE_GOAL_PROBE)
-            continue;
-        const double *answer = yoke_batch_vector(batch, batch->x, j);
-        double *target = yoke_matrix_at(x, 0, batch->columns[j].source);
-        for (int64_t i = 0; i < x.rows; i++)
-            target[i * step] = answer[i];
-    }
-    return YOKE_OK;
+    return yoke_batch_for_each(batch, batch->count, store_column, &x);
 }

@@ -218,22 +218,41 @@ static yoke_status step(krylov *space) {
     return YOKE_OK;
 }
 
-/* x -= Z H^-1 G. The sum is formed apart, so that x is rounded once. */
+/* carry = -Z H^-1 y, which overwrites y. */
+static yoke_status combine(const krylov *space, double *y) {
+    for (int j = space->solved - 1; j >= 0; j--) {
+        const double *h = column_of(space, space->h, j);
+        y[j] /= h[j];
+        for (int i = 0; i < j; i++)
+            y[i] -= h[i] * y[j];
+    }
+    memset(space->carry, 0, (size_t)space->rows * sizeof(double));
+    return subtract(space, space->z, space->solved, false, y, space->carry);
+}
+
+/* Each sum is formed apart, so that x is rounded once. */
 static yoke_status add_corrections(const krylov *space) {
     for (int c = 0; c < space->count; c++) {
-        double *y = column_of(space, space->g, c);
-        for (int j = space->solved - 1; j >= 0; j--) {
-            const double *h = column_of(space, space->h, j);
-            y[j] /= h[j];
-            for (int i = 0; i < j; i++)
-                y[i] -= h[i] * y[j];
-        }
         double *x = vector_of(space, space->batch->x, space->first + c);
-        memset(space->carry, 0, (size_t)space->rows * sizeof(double));
-        YOKE_TRY(subtract(space, space->z, space->solved, false, y, space->carry));
+        YOKE_TRY(combine(space, column_of(space, space->g, c)));
         space->team.engine->real->to_fp64(space->carry, 1, x, x, space->rows);
     }
     return YOKE_OK;
+}
+
+/* While the residual stalls, the space is closing in on a direction that S nearly annuls. How
+ * nearly tells which precision to try next: S maps this combination to a vector of length 1. */
+static yoke_status bound_condition(const krylov *space) {
+    const yoke_system *system = &space->batch->system;
+    for (int i = 0; i < space->capacity; i++)
+        space->projection[i] = i < space->solved ? 1 / sqrt(space->solved) : 0;
+    YOKE_TRY(combine(space, space->projection));
+    double length = 0;
+    YOKE_TRY(normalise(space, space->carry, &length));
+    space->batch->condition_bound = length * system->norm / sqrt((double)system->a->n);
+    if (TUNE("V", 0))
+        fprintf(stderr, "bound %g\n", space->batch->condition_bound);
+    return YOKE_ERR_NOT_CONVERGED;
 }
 
 static yoke_status iterate(krylov *space, int *steps) {
@@ -249,7 +268,7 @@ static yoke_status iterate(krylov *space, int *steps) {
         if (system->give_up_early && taken >= RECENT_STEPS) {
             double pace = (recent[taken % RECENT_STEPS] - left) / RECENT_STEPS;
             if (left > 2 * pace * (system->most_steps - *steps))
-                return YOKE_ERR_NOT_CONVERGED;
+                return bound_condition(space);
         }
         recent[taken % RECENT_STEPS] = left;
         ++*steps;

@@ -259,8 +259,7 @@ yoke_status yoke_hpl_run(yoke_context *context, const yoke_hpl_options *options,
     YOKE_TRY(resolve(context, options, &job.options));
     YOKE_TRY(yoke_context_start(context));
     yoke_status status = run_and_check(context, &job, result);
-    if (job.batch.memory.data)
-        yoke_batch_destroy(&job.batch);
+    yoke_batch_destroy(&job.batch);
     yoke_factors_destroy(&job.factors);
     yoke_hpl_problem_destroy(context, &job.problem);
     return status;

@@ -15,27 +15,6 @@
 /* From this many columns, FP64 factors get one look at the speed of matrix products. */
 #define FEWEST_IN_BULK 16
 
-yoke_status yoke_batch_create(const yoke_system *system, int capacity, yoke_batch *batch) {
-    const yoke_factors *factors = system->factors;
-    batch->system = *system;
-    batch->leading = yoke_leading_for(factors->padded, factors->engine.real->granule);
-    int64_t entries = yoke_solve_scratch_vectors(capacity) * batch->leading;
-    double bytes = 6.0 * (double)entries * sizeof(double) + (double)capacity * sizeof(yoke_column);
-    YOKE_TRY(yoke_workspace_take(factors->context, bytes, "refinement", &batch->memory));
-    batch->b = batch->memory.data;
-    batch->x = batch->b + entries;
-    batch->r = batch->x + entries;
-    batch->magnitudes = batch->r + entries;
-    batch->scratch = batch->magnitudes + entries;
-    batch->best = batch->scratch + entries;
-    batch->columns = (yoke_column *)(batch->best + entries);
-    return YOKE_OK;
-}
-
-void yoke_batch_destroy(yoke_batch *batch) {
-    yoke_workspace_return(batch->system.factors->context, &batch->memory);
-}
-
 static int64_t rows_of(const yoke_batch *batch) {
     return batch->system.factors->padded;
 }
@@ -60,15 +39,18 @@ static yoke_status solve(yoke_batch *batch, int count, const double *b, const do
     return yoke_factors_solve(batch->system.factors, &job);
 }
 
+static void start_column(yoke_batch *batch, int j, const void *unused) {
+    (void)unused;
+    yoke_column *column = &batch->columns[j];
+    column->stage = YOKE_REFINING;
+    column->best_error = INFINITY;
+    column->b_size = largest(batch, batch->b, j);
+    column->r_size = column->b_size;
+}
+
 yoke_status yoke_batch_start(yoke_batch *batch) {
     batch->steps = 0;
-    for (int j = 0; j < batch->count; j++) {
-        yoke_column *column = &batch->columns[j];
-        column->stage = YOKE_REFINING;
-        column->best_error = INFINITY;
-        column->b_size = largest(batch, batch->b, j);
-        column->r_size = column->b_size;
-    }
+    YOKE_TRY(yoke_batch_for_each(batch, batch->count, start_column, NULL));
     return solve(batch, batch->count, batch->b, NULL);
 }
 
@@ -246,17 +228,13 @@ static int retire(yoke_batch *batch, int active) {
 /* FP64 factors of a matrix that was not scaled are LAPACK's own, up to rounding, so their first
  * answer is as good as dgesv's. With many columns that is accepted, since refining would double
  * the cost. The bound still stops an answer that pivot growth has spoilt. */
-static yoke_status screen_in_bulk(yoke_batch *batch) {
-    YOKE_TRY(yoke_bulk_residuals(batch));
+static void screen_column(yoke_batch *batch, int j, const void *unused) {
+    (void)unused;
     double n = (double)batch->system.a->n;
-    double acceptable =
-        batch->system.a->row_scale ? 8 * YOKE_EPSILON : (2 + sqrt(n) + n / 8) * YOKE_EPSILON;
-    for (int j = 0; j < batch->count; j++) {
-        batch->columns[j].error = error_of(batch, j);
-        if (batch->columns[j].error <= acceptable)
-            batch->columns[j].stage = YOKE_VERIFIED;
-    }
-    return YOKE_OK;
+    double units = batch->system.a->row_scale ? 8 : 2 + sqrt(n) + n / 8;
+    batch->columns[j].error = error_of(batch, j);
+    if (batch->columns[j].error <= units * YOKE_EPSILON)
+        batch->columns[j].stage = YOKE_VERIFIED;
 }
 
 static yoke_status correct(yoke_batch *batch, int active, bool krylov) {
@@ -278,7 +256,8 @@ static yoke_status correct(yoke_batch *batch, int active, bool krylov) {
 yoke_status yoke_batch_refine(yoke_batch *batch) {
     int active = batch->count;
     if (in_fp64(batch) && active >= FEWEST_IN_BULK) {
-        YOKE_TRY(screen_in_bulk(batch));
+        YOKE_TRY(yoke_bulk_residuals(batch));
+        YOKE_TRY(yoke_batch_for_each(batch, active, screen_column, NULL));
         active = retire(batch, active);
     }
     bool krylov = false;

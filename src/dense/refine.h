@@ -33,6 +33,7 @@ typedef struct {
     yoke_goal goal;
     int64_t source;
     int exponent;
+    bool fits; /* FP64 can hold the answer once it is scaled back */
     /* Refinement's own. */
     yoke_column_stage stage;
     double error, best_error;
@@ -43,6 +44,7 @@ typedef struct {
     yoke_system system;
     int count;
     int steps;
+    double condition_bound; /* from below, in the 2-norm, if GMRES gave up */
     int64_t leading;
     yoke_column *columns;
     double *b, *x, *r; /* count vectors each */
@@ -57,6 +59,11 @@ void yoke_batch_destroy(yoke_batch *batch);
 static inline double *yoke_batch_vector(const yoke_batch *batch, double *vectors, int column) {
     return vectors + column * batch->leading;
 }
+
+/* Call visit on each of the first count columns, on all workers if there are many. */
+typedef void (*yoke_column_function)(yoke_batch *batch, int column, const void *argument);
+yoke_status yoke_batch_for_each(yoke_batch *batch, int count, yoke_column_function visit,
+                                const void *argument);
 
 /* With count, b and each column's goal filled in: x = M^-1 b. */
 yoke_status yoke_batch_start(yoke_batch *batch);

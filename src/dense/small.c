@@ -19,6 +19,7 @@ enum { MOST = YOKE_LARGEST_SMALL, MOST_COLUMNS = 4, MOST_STEPS = 2 };
 typedef struct {
     /* Entry (i, j) of the inverse is in row pivots[i], and in the column whose pivot is j. */
     alignas(YOKE_GRANULE_BYTES) double inverse[MOST * MOST];
+    double a[MOST * MOST];
     double x[MOST_COLUMNS][MOST];
     int32_t pivots[MOST];
     const yoke_lu *solver;
@@ -30,13 +31,13 @@ static bool in_range(double value) {
     return value > 1 / RANGE && value < RANGE;
 }
 
-/* Copy the matrix into system->inverse, and return its infinity norm. */
+/* Copy the matrix into system->a, and return its infinity norm. */
 static double copy_with_norm(small_system *system) {
     alignas(YOKE_GRANULE_BYTES) double sums[2][MOST];
     memset(sums, 0, sizeof sums);
     yoke_conversion job = {.rows = system->n,
                            .columns = system->n,
-                           .target = system->inverse,
+                           .target = system->a,
                            .target_leading = MOST,
                            .row_sums = sums[0],
                            .column_sums = sums[1]};
@@ -62,28 +63,6 @@ static void correct(const small_system *system, const double *r, double *x) {
         x[i] -= step[system->pivots[i]];
 }
 
-/* r = b - A x. Returns the backward error. */
-static double take_residual(const small_system *system, const double *b, const double *x,
-                            double *r) {
-    const yoke_view a = system->solver->a.stored;
-    alignas(YOKE_GRANULE_BYTES) double magnitudes[MOST];
-    alignas(YOKE_GRANULE_BYTES) double carry[MOST];
-    memcpy(r, b, sizeof carry);
-    memset(carry, 0, sizeof carry);
-    system->real->magnitudes(b, magnitudes, system->padded);
-    system->real->multiply_thin(&(yoke_thin_product){.a = a.data,
-                                                     .leading = a.leading,
-                                                     .rows = system->n,
-                                                     .columns = system->n,
-                                                     .transposed = a.transposed,
-                                                     .count = 1,
-                                                     .x = x,
-                                                     .y = r,
-                                                     .carry = carry,
-                                                     .magnitudes = magnitudes});
-    return system->real->largest_ratio(r, magnitudes, system->padded);
-}
-
 static bool solve_column(const small_system *system, yoke_matrix all_b, int64_t column, double *x,
                          yoke_solve_report *report) {
     alignas(YOKE_GRANULE_BYTES) double b[MOST];
@@ -94,8 +73,9 @@ static bool solve_column(const small_system *system, yoke_matrix all_b, int64_t 
         b[i] = *yoke_matrix_at(all_b, i, column);
     correct(system, b, x);
     for (int steps = 0; steps <= MOST_STEPS; steps++) {
-        double error = take_residual(system, b, x, r);
-        if (error <= 2 * YOKE_EPSILON) {
+        double error = system->real->small_residual(system->a, system->n, b, x, r);
+        /* One step from so precise a residual makes x right to its last digits. */
+        if (error <= (steps == 0 ? 0 : 1.5 * YOKE_EPSILON)) {
             report->iterations = (int)yoke_max(report->iterations, steps);
             report->backward_error =
                 error > report->backward_error ? error : report->backward_error;
@@ -122,6 +102,7 @@ bool yoke_solve_small(yoke_lu *solver, yoke_matrix b, yoke_matrix x) {
     if (!in_range(norm))
         return false;
 
+    memcpy(system.inverse, system.a, (size_t)n * MOST * sizeof(double));
     yoke_solve_report report = solver->report;
     report.kernel = solver->a.fp64.exact->name;
     report.factorizations = 1;

@@ -170,9 +170,9 @@ static yoke_status solve_batches(yoke_lu *solver, yoke_batch *batch, int capacit
         batch->system.transposed = job->transposed && solver->tested;
         int room = solver->tested ? capacity : job->transposed ? 0 : capacity - 1;
         int count = (int)yoke_min(room, job->b.columns - job->done);
-        for (int j = 0; j < count; j++)
-            yoke_column_load(batch, j, job->b, job->done + j);
+        YOKE_TRY(yoke_columns_load(batch, count, job->b, job->done));
         yoke_status status = solve_batch(solver, batch, count);
+        solver->factors.forecast_condition = batch->condition_bound / 8;
         *failed = status == YOKE_ERR_NOT_CONVERGED || status == YOKE_ERR_SINGULAR;
         if (status == YOKE_ERR_NOT_CONVERGED)
             return yoke_fail(solver->context, status,

@@ -80,9 +80,9 @@ double yoke_probe_growth(const yoke_lu *solver);
 /* Refuse right-hand sides and answers of the wrong size, or that are not finite or overlap. */
 yoke_status yoke_columns_check(const yoke_lu *solver, yoke_matrix *b, yoke_matrix *x);
 
-/* Scale a column of b into the batch, and the batch's answers back into x. */
-void yoke_column_load(yoke_batch *batch, int column, yoke_matrix b, int64_t source);
-yoke_status yoke_columns_store(const yoke_batch *batch, yoke_matrix x);
+/* Scale count columns of b into the batch, and the batch's answers back into x. */
+yoke_status yoke_columns_load(yoke_batch *batch, int count, yoke_matrix b, int64_t first);
+yoke_status yoke_columns_store(yoke_batch *batch, yoke_matrix x);
 
 /* Refuse the first NaN or infinity of a matrix, calling it name. */
 yoke_status yoke_check_finite(yoke_context *context, const char *name, yoke_matrix matrix);

@@ -14,9 +14,7 @@
 
 typedef struct {
     const yoke_factors *factors;
-    bool transposed;
-    char *x;
-    int64_t leading;
+    const yoke_factor_solve *job;
 } substitution;
 
 /* Some columns of X, and the rows of one panel. */
@@ -94,63 +92,59 @@ static yoke_status solve_lower_transposed(yoke_team team, panel_step *step) {
     return YOKE_OK;
 }
 
+static yoke_status solve_in_place(yoke_team team, panel_step *step, bool transposed) {
+    if (step->factors->options.method == YOKE_METHOD_CHOLESKY) {
+        YOKE_TRY(solve_diagonal(team, step, false, false));
+        return solve_diagonal(team, step, false, true);
+    }
+    if (transposed) {
+        YOKE_TRY(solve_diagonal(team, step, true, true));
+        return solve_lower_transposed(team, step);
+    }
+    YOKE_TRY(solve_lower(team, step));
+    step->begin = 0;
+    return solve_diagonal(team, step, true, false);
+}
+
 static yoke_status solve_columns(yoke_team team, int64_t begin, int64_t end, void *argument) {
-    const substitution *job = argument;
-    const yoke_factors *factors = job->factors;
-    char *x = job->x + begin * job->leading * factors->values.size;
-    panel_step step = {factors, x, job->leading, end - begin, 0, factors->padded};
-    if (factors->options.method == YOKE_METHOD_CHOLESKY) {
-        YOKE_TRY(solve_diagonal(team, &step, false, false));
-        return solve_diagonal(team, &step, false, true);
-    }
-    if (job->transposed) {
-        YOKE_TRY(solve_diagonal(team, &step, true, true));
-        return solve_lower_transposed(team, &step);
-    }
-    YOKE_TRY(solve_lower(team, &step));
-    step.begin = 0;
-    return solve_diagonal(team, &step, true, false);
-}
-
-/* Many columns are solved in independent groups. */
-static int64_t column_grain(const yoke_factors *factors, int64_t columns) {
-    if (columns < 64 || factors->padded * factors->padded * columns < 1 << 20)
-        return columns;
-    return yoke_round_up(yoke_divide_up(columns, 2), YOKE_COLUMN_GROUP);
-}
-
-static yoke_status substitute(const yoke_factors *factors, substitution *job, int columns) {
-    yoke_team team = {yoke_context_worker(factors->context), &factors->engine};
-    if (!factors->in_tasks && columns < YOKE_COLUMN_GROUP)
-        return yoke_team_call(team, solve_columns, 0, columns, job);
-    const yoke_engine exact = yoke_engine_exact(&factors->engine);
-    team.engine = &exact;
-    return yoke_team_spread(team, "substitute", columns, column_grain(factors, columns),
-                            solve_columns, job);
-}
-
-yoke_status yoke_factors_solve(const yoke_factors *factors, const yoke_factor_solve *job) {
+    const yoke_factors *factors = ((const substitution *)argument)->factors;
+    const yoke_factor_solve *job = ((const substitution *)argument)->job;
     const yoke_real_kernels *real = factors->engine.real;
     const int64_t rows = factors->padded;
     const int64_t column_bytes = job->leading * real->size;
-    const int columns = yoke_solve_scratch_vectors(job->count);
+    const int64_t last = yoke_min(end, job->count);
     char *x = (char *)job->scratch;
     /* Each column is brought near 1, so that it is in FP32's range however small it has become. */
     int exponents[YOKE_MOST_COLUMNS];
-    for (int j = 0; j < job->count; j++) {
+    for (int64_t j = begin; j < last; j++) {
         const double *b = job->b + j * job->leading;
-        exponents[j] =
-            real->size == sizeof(double) ? 0 : yoke_exponent(factors->fp64->largest(b, rows));
+        exponents[j] = real == factors->fp64 ? 0 : yoke_exponent(factors->fp64->largest(b, rows));
         real->from_fp64(b, yoke_power_of_two(-exponents[j]), x + j * column_bytes, rows);
     }
-    for (int j = job->count; j < columns; j++)
+    for (int64_t j = last; j < end; j++)
         memset(x + j * column_bytes, 0, (size_t)(rows * real->size));
 
-    substitution work = {factors, job->transposed != factors->options.transposed, x, job->leading};
-    YOKE_TRY(substitute(factors, &work, columns));
-    for (int j = 0; j < job->count; j++)
+    panel_step step = {factors, x + begin * column_bytes, job->leading, end - begin, 0, rows};
+    YOKE_TRY(solve_in_place(team, &step, job->transposed != factors->options.transposed));
+    for (int64_t j = begin; j < last; j++)
         real->to_fp64(x + j * column_bytes, yoke_power_of_two(exponents[j]),
                       job->base ? job->base + j * job->leading : NULL, job->x + j * job->leading,
                       rows);
     return YOKE_OK;
+}
+
+yoke_status yoke_factors_solve(const yoke_factors *factors, const yoke_factor_solve *job) {
+    const int64_t columns = yoke_solve_scratch_vectors(job->count);
+    substitution work = {factors, job};
+    yoke_team team = {yoke_context_worker(factors->context), &factors->engine};
+    if (!factors->in_tasks && columns < YOKE_COLUMN_GROUP)
+        return yoke_team_call(team, solve_columns, 0, columns, &work);
+    const yoke_engine exact = yoke_engine_exact(&factors->engine);
+    team.engine = &exact;
+    /* Two halves go their own ways. Each reads all the factors, which a large matrix and few
+     * columns would not repay; further workers share the rows of either. */
+    bool halve = columns >= 16 && factors->padded <= 32 * columns &&
+                 factors->padded * factors->padded * columns >= 1 << 20;
+    int64_t grain = halve ? yoke_round_up(columns / 2, YOKE_COLUMN_GROUP) : columns;
+    return yoke_team_spread(team, "substitute", columns, grain, solve_columns, &work);
 }

@@ -95,6 +95,10 @@ typedef struct {
      * YOKE_LARGEST_SMALL. */
     double (*invert)(double *a, int64_t n, int32_t *pivots);
     int invert_pays_to; /* the order up to which that beats factoring */
+    /* FP64 only, on a matrix laid out likewise: r = b - A x, summed in twice the precision. Returns
+     * the componentwise backward error. */
+    double (*small_residual)(const double *a, int64_t n, const double *b, const double *x,
+                             double *r);
     /* A product of operands that are not packed. B(k, j) is b[k b_down + j b_across]. */
     void (*multiply)(const yoke_product *job, int64_t a_leading, int64_t b_down, int64_t b_across);
     void (*multiply_thin)(const yoke_thin_product *job);

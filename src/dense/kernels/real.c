@@ -102,6 +102,7 @@ static const yoke_real_kernels real_kernels = {
 
 #if defined(YOKE_REAL_FP64)
     .invert = invert,
+    .small_residual = small_residual,
     .invert_pays_to = LANES == 8   ? 48
                       : LANES == 4 ? 40
                                    : 16,

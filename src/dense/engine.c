@@ -4,10 +4,12 @@
 #include "base/cpu.h"
 #include "base/numbers.h"
 #include "dense/kernels/select.h"
-#include "dense/tune.h"
 
 /* Half of the smallest second-level cache among current server CPUs. */
-#define CACHED_BYTES (TUNE("L2", 256) << 10)
+#define CACHED_BYTES (256 << 10)
+
+/* Packing narrow costs about as much as an FP32 product of half this depth. */
+#define NARROW_DEPTH 64
 
 /* A whole number of tiles for every kernel. */
 #define ROW_GROUP 48
@@ -24,7 +26,7 @@ yoke_status yoke_engine_init(yoke_context *context, yoke_precision precision, yo
     YOKE_TRY(yoke_kernel_select(context, precision, &engine->narrow));
     /* A precision that is no faster was chosen to be studied, so it rounds every product. */
     if (engine->narrow->speed > 1)
-        engine->narrow_depth = TUNE("ND", 64);
+        engine->narrow_depth = NARROW_DEPTH;
     return YOKE_OK;
 }
 

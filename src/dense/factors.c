@@ -7,10 +7,12 @@
 #include "base/numbers.h"
 #include "dense/kernels/select.h"
 #include "dense/multiply.h"
-#include "dense/tune.h"
 
 /* Row numbers are 32-bit. The matrix would take an exabyte. */
 #define LARGEST_ORDER ((int64_t)1 << 29)
+
+/* Up to this order, moving columns between cores costs more than a second core gains. */
+#define LARGEST_IN_ORDER 256
 
 #define SMALLEST_PLACED (32 << 20)
 
@@ -36,8 +38,6 @@ yoke_status yoke_factor_options_check(yoke_context *context, const yoke_factor_o
 /* Wider panels mean fewer passes over the matrix, but more work outside the fastest kernel and
  * fewer tasks. The thread count plays no part, so that it cannot change a result. */
 static int64_t tuned_panel_width(const yoke_engine *engine, int64_t n) {
-    if (TUNE("NB", 0))
-        return TUNE("NB", 0);
     static const struct {
         int64_t below, width;
     } steps[] = {{49, 48}, {400, 32}, {1200, 64}, {3000, 128}, {7000, 256}};
@@ -64,7 +64,7 @@ static yoke_status plan(yoke_context *context, const yoke_factor_options *option
     factors->padded = padded;
     factors->blocks = padded <= width ? 1 : yoke_divide_up(padded, width);
     factors->in_tasks =
-        factors->blocks > 1 && (options->panel_width || options->n > TUNE("IT", 256));
+        factors->blocks > 1 && (options->panel_width || options->n > LARGEST_IN_ORDER);
     factors->ownership =
         (yoke_ownership){1, yoke_min(yoke_max(options->interval, 1), factors->blocks)};
     factors->values = (yoke_view){NULL, yoke_leading_for(padded, real->granule), real->size, false};

@@ -16,13 +16,13 @@
 #include "dense/multiply.h"
 #include "dense/random.h"
 #include "dense/refine.h"
-#include "dense/tune.h"
-#include <stdio.h>
 
 enum {
     WIDTH = YOKE_GMRES_WIDTH,
     MOST_VECTORS = 320, /* then it restarts */
     RECENT_STEPS = 4,
+    FILLED_WIDTH = 4,
+    SMALLEST_FILLED = 4000,
 };
 
 typedef struct {
@@ -250,8 +250,6 @@ static yoke_status bound_condition(const krylov *space) {
     double length = 0;
     YOKE_TRY(normalise(space, space->carry, &length));
     space->batch->condition_bound = length * system->norm / sqrt((double)system->a->n);
-    if (TUNE("V", 0))
-        fprintf(stderr, "bound %g\n", space->batch->condition_bound);
     return YOKE_ERR_NOT_CONVERGED;
 }
 
@@ -260,8 +258,6 @@ static yoke_status iterate(krylov *space, int *steps) {
     double recent[RECENT_STEPS];
     for (int taken = 0;; taken++) {
         double left = distance(space);
-        if (TUNE("V", 0))
-            fprintf(stderr, "  gmres %d left %.2f\n", *steps, left);
         if (left == 0 || space->vectors + WIDTH > space->capacity || *steps >= system->most_steps)
             return YOKE_OK;
         /* GMRES speeds up as it goes, so allow twice the recent pace. */
@@ -284,9 +280,9 @@ yoke_status yoke_gmres_cycle(yoke_batch *batch, int first, int count, int *steps
                     .first = first,
                     .count = count,
                     .rows = system->factors->padded};
-    /* A matrix that fits the cache, or is generated, is not bound by reading. */
-    bool fill = system->a->stored.data && system->a->n >= TUNE("FN", 3000) && !system->clustered;
-    int width = (int)yoke_max(count, fill ? TUNE("GW", 4) : 0);
+    /* A matrix that the caches nearly hold, or that is generated, is not bound by reading. */
+    bool fill = system->a->stored.data && system->a->n >= SMALLEST_FILLED && !system->clustered;
+    int width = (int)yoke_max(count, fill ? FILLED_WIDTH : 0);
     YOKE_TRY(create(&space, width));
     yoke_status status = start(&space, width, *steps);
     if (status == YOKE_OK)

@@ -8,8 +8,6 @@
 #include <math.h>
 
 #include "base/numbers.h"
-#include "dense/tune.h"
-#include <stdio.h>
 
 enum { SAMPLES = 64, LAST_FEW = 16 };
 
@@ -29,7 +27,8 @@ static double level(const yoke_factors *factors, int64_t begin, int64_t end) {
 }
 
 bool yoke_forecast_suits(double forecast_condition, double unit) {
-    return forecast_condition * unit < 0x1p-5;
+    /* Pivots differ by a few times in any matrix. */
+    return forecast_condition < 8 || forecast_condition * unit < 0x1p-5;
 }
 
 bool yoke_pivots_hopeless(yoke_factors *factors, int64_t done) {
@@ -46,8 +45,6 @@ bool yoke_pivots_hopeless(yoke_factors *factors, int64_t done) {
     double later = second - last;
     if (later > 1 && earlier > 0.3 * later && later > 0.75 * earlier)
         fall += later * (double)(n - done) / (double)third;
-    if (TUNE("V", 0))
-        fprintf(stderr, "done %ld: %.2f %.2f %.2f fall %.2f\n", done, first, second, last, fall);
     factors->forecast_condition = exp2(fall);
     return !yoke_forecast_suits(factors->forecast_condition, factors->engine.narrow->unit);
 }

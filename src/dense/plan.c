@@ -6,7 +6,6 @@
 #include "dense/kernels/select.h"
 #include "dense/pivots.h"
 #include "dense/solver.h"
-#include "dense/tune.h"
 
 enum { SAMPLED_LINES = 8, FULL_LOOK_BELOW = 256, SYMMETRY_TILE = 32 };
 
@@ -18,10 +17,9 @@ static const struct {
     int64_t smallest_order, order_per_column;
     double least_speed;
 } choices[] = {
-    {YOKE_PRECISION_INT8, true, 3000, 600, 2},
-    {YOKE_PRECISION_INT16, true, 1000, 200, 1.2},
-    {YOKE_PRECISION_INT16, false, 1800, 600, 1.2},
-    {YOKE_PRECISION_FP32, false, 112, 80, 1},
+    {YOKE_PRECISION_INT8, true, 1500, 600, 3},      {YOKE_PRECISION_INT8, true, 3000, 600, 2},
+    {YOKE_PRECISION_INT16, true, 500, 200, 1.2},    {YOKE_PRECISION_INT16, false, 1800, 600, 1.7},
+    {YOKE_PRECISION_INT16, false, 4200, 1000, 1.2}, {YOKE_PRECISION_FP32, false, 112, 80, 1},
 };
 
 static double entry(const yoke_lu *solver, int64_t row, int64_t column) {

@@ -9,8 +9,6 @@
 
 #include "base/context.h"
 #include "base/numbers.h"
-#include "dense/tune.h"
-#include <stdio.h>
 
 /* From this many columns, FP64 factors get one look at the speed of matrix products. */
 #define FEWEST_IN_BULK 16
@@ -163,9 +161,6 @@ static void judge(yoke_batch *batch, int j, round_state *round) {
         return;
     }
     const double error = column->error = error_of(batch, j);
-    if (TUNE("V", 0))
-        fprintf(stderr, "step %d col %ld error %.3g r %.3g\n", batch->steps, column->source, error,
-                largest(batch, batch->r, j));
     if (error <= tolerance) {
         column->stage = YOKE_VERIFIED;
         return;
@@ -187,7 +182,7 @@ static void judge(yoke_batch *batch, int j, round_state *round) {
     const bool out_of_steps = batch->steps >= batch->system.most_steps;
 
     if (halved && !out_of_steps) {
-        double least_gain = batch->system.clustered ? 0.25 : 1e-3 * TUNE("PG", 16);
+        double least_gain = batch->system.clustered ? 0.25 : 0x1p-6;
         round->wants_krylov |= gain > least_gain && above_noise && !in_fp64(batch);
     } else if (column->best_error <= acceptable) {
         copy_column(batch, batch->x, batch->best, j);

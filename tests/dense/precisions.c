@@ -144,6 +144,43 @@ static void panel_widths_and_intervals(void **state) {
     }
 }
 
+static void expect_choice(yoke_matrix a, yoke_precision precision, int factorizations) {
+    yoke_matrix b = new_uniform(a.rows, 1, 1);
+    yoke_matrix x = new_zeros(a.rows, 1);
+    yoke_solve_report report = {0};
+    expect_status(yoke_solve(context, a, b, x, NULL, &report), YOKE_OK);
+    expect(report.precision == precision && report.factorizations == factorizations,
+           "%s after %d factorizations", yoke_precision_name(report.precision),
+           report.factorizations);
+    free_matrices();
+}
+
+/* A wrong choice still gives the right answer, so only this shows one. */
+static void auto_chooses_well(void **state) {
+    (void)state;
+    static const char *const tuned[] = {"avx2", "avx512-vnni"};
+    if (SIZED(false, true))
+        skip();
+    FOR_EACH(level, tuned) {
+        setenv("YOKE_ISA", *level, 1);
+        yoke_context *trial = NULL;
+        bool present = yoke_context_create(NULL, &trial) == YOKE_OK;
+        yoke_context_destroy(trial);
+        if (present)
+            replace_context((yoke_context_options){0});
+        unsetenv("YOKE_ISA");
+        if (!present)
+            continue;
+        name_case("%s", *level);
+        expect_choice(new_uniform(60, 60, 2), YOKE_PRECISION_FP64, 1);
+        expect_choice(new_uniform(700, 700, 3), YOKE_PRECISION_FP32, 1);
+        expect_choice(new_uniform(4200, 4200, 4), YOKE_PRECISION_INT16, 1);
+        expect_choice(new_filled(fill_kernel, 4200, 5), YOKE_PRECISION_INT16, 1);
+        expect_choice(new_filled(fill_shifted, 3000, 6), YOKE_PRECISION_INT8, 1);
+        expect_choice(new_spectrum(2000, SPECTRUM_GEOMETRIC, 1e12, 7), YOKE_PRECISION_FP64, 2);
+    }
+}
+
 static void names(void **state) {
     (void)state;
     static const char *const precisions[] = {"auto", "fp64",  "fp32", "fp16",
@@ -163,6 +200,7 @@ int main(void) {
         dense_test(hard_matrices_climb_to_fp64),
         dense_test(updates_do_not_overflow),
         dense_test(panel_widths_and_intervals),
+        dense_test(auto_chooses_well),
         dense_test(names),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

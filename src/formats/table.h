@@ -31,4 +31,7 @@ yoke_status yoke_table_find_mark(yoke_scanner *scanner, int64_t header_cells,
 /* yoke_scanner_peek(), passing over filler lines. */
 yoke_status yoke_table_peek_row(yoke_scanner *scanner, yoke_line *line);
 
+/* The same, but the rows seem to end after a few megabytes. */
+yoke_status yoke_table_search_on(yoke_scanner *scanner, yoke_line *line);
+
 #endif

@@ -4,8 +4,6 @@
 #include "base/context.h"
 #include "formats/table.h"
 
-#define MOST_BYTES_SEARCHED (4 << 20)
-
 /* Longer than the second of two integers plausibly is. */
 #define LONG_FRACTION 10
 
@@ -19,13 +17,6 @@ typedef struct {
 static void note_doubt(doubt *first, int64_t line_number, yoke_span value, char mark) {
     if (!first->line_number)
         *first = (doubt){line_number, yoke_quote(value), mark};
-}
-
-static yoke_status search_on(yoke_scanner *scanner, yoke_line *line) {
-    if (line->next < MOST_BYTES_SEARCHED)
-        return yoke_table_peek_row(scanner, line);
-    line->text = (yoke_span){0};
-    return YOKE_OK;
 }
 
 /* What rows such as "1,5" say about being one value or two. */
@@ -71,7 +62,7 @@ static yoke_status settle_pairs(yoke_scanner *scanner, int64_t header_cells,
     evidence found = {0};
     yoke_line line = {0};
     do {
-        YOKE_TRY(search_on(scanner, &line));
+        YOKE_TRY(yoke_table_search_on(scanner, &line));
         if (line.text.begin)
             weigh_row(&scanner->powers, line, &found);
     } while (line.text.begin && !found.two_columns && !found.one_column);
@@ -140,7 +131,7 @@ yoke_status yoke_table_find_mark(yoke_scanner *scanner, int64_t header_cells,
     doubt first = {0};
     yoke_line line = {0};
     do {
-        YOKE_TRY(search_on(scanner, &line));
+        YOKE_TRY(yoke_table_search_on(scanner, &line));
         if (line.text.begin && may_have_mark(line.text, layout->separator))
             layout->mark = mark_of_row(&scanner->powers, layout, line, &first);
     } while (line.text.begin && !layout->mark);

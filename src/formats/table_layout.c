@@ -4,9 +4,11 @@
 #include <inttypes.h>
 
 #include "base/context.h"
+#include "base/numbers.h"
 #include "formats/table.h"
 
 #define MOST_LINES_BEFORE_MODEL 1000
+#define MOST_BYTES_SEARCHED (4 << 20)
 
 /* In order of preference: a comma may be a decimal mark, and a blank may be padding. */
 static const char separators[] = {';', '\t', '|', ',', YOKE_BLANKS};
@@ -19,6 +21,7 @@ typedef struct {
     int64_t cells;
     int64_t of_kind[YOKE_CELL_WORD + 1];
     yoke_cell_kind first_kind;
+    bool first_names_rows; /* as "index" does */
     bool first_quoted;
     bool last_quoted;
     int64_t first_index; /* the first cell if it is plain digits, else -1 */
@@ -38,13 +41,27 @@ static bool starts_with_name(const row *line) {
     return line->first_kind >= YOKE_CELL_NAME;
 }
 
-static void add_cell(row *line, yoke_cell cell, yoke_cell_kind kind, int64_t position) {
+static bool names_rows(yoke_span text) {
+    static const char *const words[] = {"unnamed: 0", "index", "idx", "id", "row", "node", "dof"};
+    for (size_t index = 0; index < YOKE_COUNT(words); index++) {
+        if (yoke_span_is(text, words[index]))
+            return true;
+    }
+    return false;
+}
+
+/* The cell's value if it is plain digits, else -1. */
+static int64_t index_in(yoke_cell cell) {
     int64_t index = 0;
-    if (yoke_parse_digits(cell.text.begin, &index) != cell.text.end)
-        index = -1;
+    return yoke_parse_digits(cell.text.begin, &index) == cell.text.end ? index : -1;
+}
+
+static void add_cell(row *line, yoke_cell cell, yoke_cell_kind kind, int64_t position) {
+    int64_t index = index_in(cell);
     if (line->cells == 0) {
         line->margin = position;
         line->first_kind = kind;
+        line->first_names_rows = names_rows(cell.text);
         line->first_quoted = cell.quoted;
         line->first_index = index;
         line->counts_up = index == 0 || index == 1;
@@ -98,6 +115,13 @@ yoke_status yoke_table_peek_row(yoke_scanner *scanner, yoke_line *line) {
     do {
         YOKE_TRY(yoke_scanner_peek(scanner, line));
     } while (line->text.begin && yoke_is_filler_line(line->text.begin));
+    return YOKE_OK;
+}
+
+yoke_status yoke_table_search_on(yoke_scanner *scanner, yoke_line *line) {
+    if (line->next < MOST_BYTES_SEARCHED)
+        return yoke_table_peek_row(scanner, line);
+    line->text = (yoke_span){0};
     return YOKE_OK;
 }
 
@@ -197,6 +221,55 @@ static yoke_status find_labels(const yoke_scanner *scanner, const row *header, c
     return YOKE_OK;
 }
 
+/* How many rows there are in sight, if their first cells count up from 0 or 1; otherwise 0. */
+static yoke_status count_numbered_rows(yoke_scanner *scanner, const row *model, int64_t *count) {
+    *count = 0;
+    if (model->first_index != 0 && model->first_index != 1)
+        return YOKE_OK;
+    yoke_line text = {0};
+    for (int64_t rows = 0;; rows++) {
+        YOKE_TRY(yoke_table_search_on(scanner, &text));
+        if (!text.text.begin) {
+            *count = rows;
+            return YOKE_OK;
+        }
+        yoke_cell cell = {0};
+        for (int64_t position = 0; position <= model->margin; position++) {
+            if (!yoke_next_cell(&text.text.begin, model->separator, &cell))
+                return YOKE_OK;
+        }
+        if (index_in(cell) != model->first_index + rows)
+            return YOKE_OK;
+    }
+}
+
+/* Without an empty corner, a first column that counts up needs another sign that it is not data. */
+static yoke_status find_row_numbers(yoke_scanner *scanner, const row *header, const row *model,
+                                    yoke_labels *labels) {
+    int64_t rows = 0;
+    YOKE_TRY(count_numbered_rows(scanner, model, &rows));
+    if (rows < 2 || model->cells == 1)
+        return YOKE_OK;
+    bool quoted = model->first_quoted && !model->last_quoted;
+    bool named = header->cells == model->cells && header->first_names_rows;
+    /* "b" over "1,5" and "2,5" is a matter of decimal commas. */
+    bool unnamed =
+        header->cells == model->cells - 1 && (model->separator != ',' || header->cells > 1);
+    bool may_be_title = header->of_kind[YOKE_CELL_WORD] > 0 &&
+                        (model->separator == YOKE_BLANKS || header->cells == 1);
+    bool bare_index = !header->line_number && model->first_index == 0;
+    if (quoted || named || (unnamed && !may_be_title))
+        *labels = YOKE_LABELS_ANY;
+    /* A square table is likely a matrix such as |i - j|, whose last row may be out of sight. */
+    else if ((unnamed || bare_index) && rows > 2 &&
+             (rows > model->cells || rows == model->cells - 1))
+        yoke_warn(scanner->context,
+                  "%s: the first column counts up and is read as data; if it numbers the rows, "
+                  "delete it or save with index=False",
+                  scanner->path);
+    return YOKE_OK;
+}
+
 /* pandas writes 0, 1, 2, ... over unnamed columns, but that is also a possible row. */
 static void warn_of_numbered_header(const yoke_scanner *scanner, const row *model,
                                     const row *next) {
@@ -218,6 +291,8 @@ yoke_status yoke_table_find_layout(yoke_scanner *scanner, yoke_table_layout *lay
     *layout = (yoke_table_layout){
         .separator = model.separator, .margin = model.margin, .model_line = model.line_number};
     YOKE_TRY(find_labels(scanner, &header, &model, &next, &layout->labels));
+    if (layout->labels == YOKE_LABELS_NONE)
+        YOKE_TRY(find_row_numbers(scanner, &header, &model, &layout->labels));
     layout->columns = model.cells - (layout->labels != YOKE_LABELS_NONE);
     if (layout->labels == YOKE_LABELS_NONE)
         warn_of_numbered_header(scanner, &model, &next);

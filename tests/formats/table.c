@@ -29,6 +29,11 @@ static void reads_one_matrix_however_it_was_saved(void **state) {
         "Matrix \xc3\xa4; neu\n1.5,2,-3\n4,0.25,6\n",
         ",,,,\n,,1.5,2,-3\n,,4,0.25,6\n",
         "name,a,b,c\n\"x, \"\"y\"\"\",1.5,2,-3\nz,4,0.25,6\n",
+        "V1\tV2\tV3\n1\t1.5\t2\t-3\n2\t4\t0.25\t6\n",
+        "\"1\" 1.5 2 -3\n\"2\" 4 0.25 6\n",
+        "     a     b  c\n0  1.5  2.00 -3\n1  4.0  0.25  6\n",
+        "Unnamed: 0,a,b,c\n0,1.5,2,-3\n1,4,0.25,6\n",
+        "ID,a,b,c\n1,1.5,2,-3\n2,4,0.25,6\n",
         "r1 1.5 2 -3\nr2 4 0.25 6\n",
         ",2019,2020,2021\nnorth,1.5,2,-3\nsouth,4,0.25,6\n",
         ",0,1,2\n0,1.5,2.0,-3.0\n1,4.0,0.25,6.0\n",
@@ -64,6 +69,20 @@ static void reads_narrow_tables(void **state) {
         {"1,234\t2\n3\t0,125\n", "1.234 2; 3 0.125", NULL},
         {"0,1,2\n1,0,3\n", "0 1 2; 1 0 3", NULL},
         {"0,1,2\n1.0,0.5,3.0\n", "0 1 2; 1 0.5 3", "header=False"},
+    };
+    expect_good_files(files, YOKE_COUNT(files));
+}
+
+static void keeps_a_first_column_that_may_be_data(void **state) {
+    (void)state;
+    static const good_file files[] = {
+        {"1 5\n2 6\n3 7\n", "1 5; 2 6; 3 7", NULL},
+        {"x y\n1 5\n2 6\n3 7\n", "1 5; 2 6; 3 7", NULL},
+        {"x\n1 5\n2 6\n4 7\n", "1 5; 2 6; 4 7", NULL},
+        {"My matrix\n1 5 2\n2 6 1\n3 7 4\n", "1 5 2; 2 6 1; 3 7 4", NULL},
+        {"Loads\n1 5\n2 6\n3 7\n", "1 5; 2 6; 3 7", "the first column counts up"},
+        {"0,1.5\n1,2.5\n2,3.5\n", "0 1.5; 1 2.5; 2 3.5", "index=False"},
+        {"0 1 2\n1 0 1\n2 1 0\n", "0 1 2; 1 0 1; 2 1 0", NULL},
     };
     expect_good_files(files, YOKE_COUNT(files));
 }
@@ -126,6 +145,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reads_one_matrix_however_it_was_saved),
         cmocka_unit_test(reads_narrow_tables),
+        cmocka_unit_test(keeps_a_first_column_that_may_be_data),
         cmocka_unit_test(never_takes_a_faulty_row_for_a_title),
         cmocka_unit_test(refuses_bad_and_ambiguous_tables),
     };

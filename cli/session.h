@@ -42,6 +42,7 @@ typedef struct {
     cli_progress progress;
     json_t *result; /* what --json prints */
     bool result_is_incomplete;
+    const char *expected_warning; /* the library's warnings that hold this text are dropped */
 } cli_session;
 
 /* Make the context. The operands are the inputs: they must exist, and not be the trace. */

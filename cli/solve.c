@@ -61,7 +61,10 @@ static yoke_matrix transposed(yoke_matrix matrix) {
 }
 
 static yoke_status read_matrix(cli_session *session, linear_system *system) {
+    /* A is square, so "4,1" over "1,3" cannot be a column with decimal commas. */
+    session->expected_warning = "is read as two values";
     CLI_TRY(yoke_matrix_read(session->context, system->a_path, &system->a));
+    session->expected_warning = NULL;
     if (system->a.rows != system->a.columns)
         return cli_fail(session, YOKE_ERR_ARGUMENT,
                         "%s is %" PRId64 " x %" PRId64 ", but the matrix must be square",

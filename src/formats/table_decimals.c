@@ -24,6 +24,9 @@ typedef struct {
     bool two_columns; /* some row is not one number */
     bool one_column;  /* some row would be odd as two numbers */
     bool hint;        /* the same, less surely */
+    bool padded;      /* some fraction ends in 0 */
+    bool uneven;      /* the fractions differ in length */
+    size_t digits;    /* of the latest fraction */
     int64_t rows;
     int64_t short_rows; /* without a comma */
     bool ends_short;
@@ -46,6 +49,9 @@ static void weigh_row(const yoke_powers *powers, yoke_line line, evidence *found
         return;
     note_doubt(&found->first, line.number, cell.text, ',');
     size_t digits = yoke_count_digits(comma + 1);
+    found->padded |= comma[digits] == '0';
+    found->uneven |= found->digits && found->digits != digits;
+    found->digits = digits;
     found->one_column |= (comma[1] == '0' && digits > 1) || yoke_span_starts(cell.text, "-0,");
     found->hint |= digits >= LONG_FRACTION || comma + 1 + digits < cell.text.end;
 }
@@ -72,17 +78,20 @@ static yoke_status settle_pairs(yoke_scanner *scanner, int64_t header_cells,
     if (!found.one_column) {
         if (header_cells == 2 && layout->columns == 2)
             return YOKE_OK;
+        /* Decimals are written either to one length or without trailing zeros. */
+        if (found.padded && found.uneven && !found.hint && found.short_rows == 0)
+            return YOKE_OK;
         if (found.rows == 2 && found.short_rows == 0) {
             warn_of_reading(scanner, &found.first, "two values");
             return YOKE_OK;
         }
         /* A short last row alone may be a truncated one. */
         if (!found.hint && header_cells != 1 && found.short_rows == found.ends_short)
-            return yoke_scanner_fail(scanner, found.first.line_number,
-                                     "%s may be two values or one with a decimal comma%s; write "
-                                     "the numbers with decimal points",
-                                     found.first.value.text,
-                                     found.ends_short ? ", and the last row has one value" : "");
+            return yoke_scanner_fail(
+                scanner, found.first.line_number,
+                "%s may be two values or one with a decimal comma%s; for two, add a header such as "
+                "\"a,b\", and for one, use decimal points",
+                found.first.value.text, found.ends_short ? ", and the last row has one value" : "");
         warn_of_reading(scanner, &found.first, "one value with a decimal comma");
     }
     layout->separator = YOKE_BLANKS;

@@ -26,6 +26,7 @@ typedef struct {
     bool last_quoted;
     int64_t first_index; /* the first cell if it is plain digits, else -1 */
     int64_t last_index;
+    bool ends_open; /* with a comma, as a spreadsheet pads a title */
     bool counts_up; /* the cells are 0, 1, 2, ... or 1, 2, 3, ... */
 } row;
 
@@ -78,6 +79,7 @@ static row split(const yoke_scanner *scanner, yoke_line text, char separator) {
     if (!text.text.begin)
         return line;
     line.line_number = text.number;
+    line.ends_open = separator == ',' && text.text.end[-1] == ',';
     yoke_cell cell;
     for (int64_t position = 0; yoke_next_cell(&text.text.begin, separator, &cell); position++) {
         yoke_cell_kind kind = yoke_classify_cell(&scanner->powers, cell.text);
@@ -296,5 +298,5 @@ yoke_status yoke_table_find_layout(yoke_scanner *scanner, yoke_table_layout *lay
     layout->columns = model.cells - (layout->labels != YOKE_LABELS_NONE);
     if (layout->labels == YOKE_LABELS_NONE)
         warn_of_numbered_header(scanner, &model, &next);
-    return yoke_table_find_mark(scanner, header.cells, layout);
+    return yoke_table_find_mark(scanner, header.cells + header.ends_open, layout);
 }

@@ -63,6 +63,8 @@ static void reads_narrow_tables(void **state) {
         {"b\n1,5\n2,5\n3,5\n", "1.5; 2.5; 3.5", "one value with a decimal comma"},
         {"4,1\n1,3\n", "4 1; 1 3", "two values"},
         {"x,y\n1,2\n3,4\n5,6\n", "1 2; 3 4; 5 6", NULL},
+        {"Loads,\n1,2\n3,4\n5,6\n", "1 2; 3 4; 5 6", NULL},
+        {"1,10\n3,4\n5,6\n", "1 10; 3 4; 5 6", NULL},
         {"1,2\n3,-4\n5,6\n", "1 2; 3 -4; 5 6", NULL},
         {"1,2\n3,4\n5,6.0\n", "1 2; 3 4; 5 6", NULL},
         {"1,234;2\n3;4\n", "1.234 2; 3 4", NULL},

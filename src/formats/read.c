@@ -93,6 +93,8 @@ static yoke_status refuse_strangers(const yoke_scanner *scanner) {
                                  "matrix's Matrix Market form");
     if (memmem(head.begin, yoke_span_length(head), BYTES("# type: sparse")))
         return yoke_scanner_fail(scanner, 0, "this is an Octave sparse matrix; " SAVE_AS_OTHER);
+    if (memmem(head.begin, yoke_span_length(head), BYTES("# base, limit, increment")))
+        return yoke_scanner_fail(scanner, 0, "this is an Octave range; save it with -ascii");
     return YOKE_OK;
 }
 

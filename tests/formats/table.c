@@ -119,6 +119,7 @@ static void never_takes_a_faulty_row_for_a_title(void **state) {
 static void refuses_bad_and_ambiguous_tables(void **state) {
     (void)state;
     static const bad_file files[] = {
+        {"# type: double_range\n# base, limit, increment\n1 3 1\n", "Octave range"},
         {"a,b\n", "no rows of numbers"},
         {"1,2,3\n\n4,5\n", "line 3: the row has 2 values, but line 1 has 3"},
         {"1 2\n3 4 5\n", "line 2: the row has 3 values"},

@@ -90,7 +90,12 @@ static yoke_status read_output(reader *file, yoke_hpl_input *out) {
     if (yoke_span_length(name) >= sizeof out->output_path)
         return yoke_scanner_fail(file->scanner, name_line, "the output file's name is too long");
     memcpy(out->output_path, name.begin, yoke_span_length(name));
-    YOKE_TRY(read_setting(file, "the output device", INT32_MIN, INT32_MAX, &out->output_device));
+    YOKE_TRY(next_line(file, "the output device"));
+    /* The stock file's comment offers "file", which HPL reads as 0. */
+    int64_t device = 0;
+    if (!yoke_span_is(yoke_next_word(file->rest), "file"))
+        YOKE_TRY(read_integer(file, "the output device", INT32_MIN, INT32_MAX, &device));
+    out->output_device = (int)device;
     if (!out->output_path[0] && out->output_device != STANDARD_OUTPUT &&
         out->output_device != STANDARD_ERROR)
         return yoke_scanner_fail(file->scanner, name_line,

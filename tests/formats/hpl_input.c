@@ -51,6 +51,15 @@ static void reads_with_or_without_the_tuning_lines(void **state) {
     yoke_context_destroy(context);
 }
 
+static void takes_the_word_file_for_a_device(void **state) {
+    (void)state;
+    yoke_context *context = test_context(1);
+    yoke_hpl_input input;
+    assert_ok(context, yoke_hpl_input_read(context, write_input(13, 4, "file  device"), &input));
+    assert_int_equal(input.output_device, 0);
+    yoke_context_destroy(context);
+}
+
 static void names_the_faulty_line(void **state) {
     (void)state;
     static const struct {
@@ -98,6 +107,7 @@ static void survives_failed_allocations(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reads_with_or_without_the_tuning_lines),
+        cmocka_unit_test(takes_the_word_file_for_a_device),
         cmocka_unit_test(names_the_faulty_line),
         cmocka_unit_test(survives_failed_allocations),
     };

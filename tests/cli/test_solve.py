@@ -165,3 +165,9 @@ def test_real_matrices(name):
     save(b=b)
     run("solve", path, "b.npy", "-o", "x.npy")
     assert_as_good_as_lapack(a, b)
+
+
+def test_a_two_by_two_table_is_in_doubt_only_as_b():
+    Path("a.csv").write_text("4,1\n1,3\n")
+    assert run("solve", "a.csv").stderr == ""
+    assert run("solve", "a.csv", "a.csv").stderr.count("read as two values") == 1

@@ -193,6 +193,9 @@ static yoke_status skip_titles(yoke_scanner *scanner, const row *model, row *hea
         row line = split(scanner, text, model->separator);
         if (text.number >= model->line_number || !is_title(&line, model))
             return YOKE_OK;
+        /* Under a whole header, ",1,2" is a row that lacks a value. */
+        if (header->cells == model->cells && has_corner(&line, model) && values_in(&line) > 0)
+            return YOKE_OK;
         if (model->cells == 1 && line.last_index >= 0 && line.cells > 1)
             yoke_warn(scanner->context, "%s, line %" PRId64 ": %s is skipped as a title",
                       scanner->path, text.number, yoke_quote(text.text).text);

@@ -99,6 +99,7 @@ static void never_takes_a_faulty_row_for_a_title(void **state) {
         {"1,2,3,oops\n4,5,6\n", "line 1: \"oops\" in column 4"},
         {"1;2;3\n4,5,6\n", "line 2"},
         {",2,3\n4,5,6\n7,8,9\n", "line 1: column 1 is empty"},
+        {"x,y,z\n,1,2\n1,3,0\n2,0,5\n", "line 2: column 1 is empty"},
         {"NA,NA,NA\n4,5,6\n", "line 1: \"NA\""},
         {"#N/A,2,3\n4,5,6\n", "line 1: \"#N/A\""},
         {"A = [1 2 3\n4 5 6\n", "line 1"},

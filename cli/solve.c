@@ -60,6 +60,14 @@ static yoke_matrix transposed(yoke_matrix matrix) {
     return (yoke_matrix){matrix.data, matrix.columns, matrix.rows, matrix.leading, order};
 }
 
+/* pandas heads unnamed columns with 0, 1, 2, ..., which leaves one row too many. */
+static const char *header_hint(yoke_matrix matrix, int64_t expected_rows) {
+    bool likely = matrix.rows == expected_rows + 1;
+    for (int64_t column = 0; likely && column < matrix.columns; column++)
+        likely = *yoke_matrix_at(matrix, 0, column) == (double)column;
+    return likely ? "; if the first row is a header from pandas, save with header=False" : "";
+}
+
 static yoke_status read_matrix(cli_session *session, linear_system *system) {
     /* A is square, so "4,1" over "1,3" cannot be a column with decimal commas. */
     session->expected_warning = "is read as two values";
@@ -67,8 +75,9 @@ static yoke_status read_matrix(cli_session *session, linear_system *system) {
     session->expected_warning = NULL;
     if (system->a.rows != system->a.columns)
         return cli_fail(session, YOKE_ERR_ARGUMENT,
-                        "%s is %" PRId64 " x %" PRId64 ", but the matrix must be square",
-                        system->a_path, system->a.rows, system->a.columns);
+                        "%s is %" PRId64 " x %" PRId64 ", but the matrix must be square%s",
+                        system->a_path, system->a.rows, system->a.columns,
+                        header_hint(system->a, system->a.columns));
     return YOKE_OK;
 }
 
@@ -81,8 +90,9 @@ static yoke_status read_right_side(cli_session *session, linear_system *system) 
     if (b->rows != n)
         return cli_fail(session, YOKE_ERR_ARGUMENT,
                         "the sizes do not match: %s has %" PRId64 " row%s, but %s is %" PRId64
-                        " x %" PRId64,
-                        system->b_path, b->rows, cli_plural(b->rows), system->a_path, n, n);
+                        " x %" PRId64 "%s",
+                        system->b_path, b->rows, cli_plural(b->rows), system->a_path, n, n,
+                        header_hint(*b, n));
     return YOKE_OK;
 }
 

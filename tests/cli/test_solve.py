@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import scipy.io
-from driver import PRECISIONS, ROOT, run, run_json, save, snapshot, uniform
+from driver import PRECISIONS, ROOT, fails, run, run_json, save, snapshot, uniform
 
 DATA = Path(os.environ.get("YOKE_TEST_DATA", ROOT.parent / "shared" / "data")).resolve()
 EPSILON = 2.0**-52
@@ -171,3 +171,10 @@ def test_a_two_by_two_table_is_in_doubt_only_as_b():
     Path("a.csv").write_text("4,1\n1,3\n")
     assert run("solve", "a.csv").stderr == ""
     assert run("solve", "a.csv", "a.csv").stderr.count("read as two values") == 1
+
+
+def test_a_numbered_header_is_named_as_the_likely_cause():
+    Path("a.csv").write_text("0,1,2\n4,1,0\n1,3,0\n0,0,1\n")
+    Path("b.csv").write_text("0\n1\n2\n3\n4\n5\n")
+    assert "header=False" in fails("solve", "a.csv")
+    assert "header=False" in fails("solve", "A.mtx", "b.csv")

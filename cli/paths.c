@@ -2,6 +2,7 @@
 
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "text.h"
 
@@ -29,4 +30,11 @@ bool cli_same_file(const char *a, const char *b) {
         return S_ISREG(a_status.st_mode) && same_inode(&a_status, &b_status);
     return strcmp(last_name(a), last_name(b)) == 0 && stat_folder(a, &a_status) &&
            stat_folder(b, &b_status) && same_inode(&a_status, &b_status);
+}
+
+bool cli_is_standard_output(const char *path) {
+    struct stat named;
+    struct stat output;
+    return stat(path, &named) == 0 && fstat(STDOUT_FILENO, &output) == 0 &&
+           !S_ISCHR(output.st_mode) && same_inode(&named, &output);
 }

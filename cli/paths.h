@@ -8,4 +8,7 @@
  * and pipes are never the same: writing to them replaces nothing. NULL names no file. */
 bool cli_same_file(const char *a, const char *b);
 
+/* True if path leads to the pipe or regular file that is standard output. */
+bool cli_is_standard_output(const char *path);
+
 #endif

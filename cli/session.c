@@ -65,7 +65,7 @@ void cli_warn(cli_session *session, const char *format, ...) {
 
 bool cli_may_print(cli_session *session) {
     cli_progress_clear(&session->progress);
-    return !session->shared.quiet && !session->shared.json;
+    return !session->shared.quiet && !session->shared.json && !session->output_is_stdout;
 }
 
 yoke_status cli_flush(cli_session *session, FILE *stream) {
@@ -125,6 +125,10 @@ static yoke_status refuse_input(cli_session *session, const char *role, const ch
 yoke_status cli_check_output(cli_session *session, const char *path) {
     if (cli_same_file(path, session->shared.trace_path))
         return cli_fail(session, YOKE_ERR_ARGUMENT, "%s cannot be both the output and the trace",
+                        path);
+    session->output_is_stdout = cli_is_standard_output(path);
+    if (session->output_is_stdout && session->shared.json)
+        return cli_fail(session, YOKE_ERR_ARGUMENT, "%s cannot take both the output and the JSON",
                         path);
     return refuse_input(session, "output", path);
 }

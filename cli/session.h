@@ -42,6 +42,7 @@ typedef struct {
     cli_progress progress;
     json_t *result; /* what --json prints */
     bool result_is_incomplete;
+    bool output_is_stdout;        /* so a summary there would damage it */
     const char *expected_warning; /* the library's warnings that hold this text are dropped */
 } cli_session;
 

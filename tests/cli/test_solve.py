@@ -178,3 +178,9 @@ def test_a_numbered_header_is_named_as_the_likely_cause():
     Path("b.csv").write_text("0\n1\n2\n3\n4\n5\n")
     assert "header=False" in fails("solve", "a.csv")
     assert "header=False" in fails("solve", "A.mtx", "b.csv")
+
+
+def test_a_piped_answer_is_alone_on_standard_output():
+    done = run("solve", "A.mtx", "b.mtx", "-o", "/dev/stdout")
+    np.testing.assert_allclose(np.loadtxt(done.stdout.splitlines()), [1, 2, 3, 4, 5], rtol=1e-14)
+    assert "JSON" in run_json("solve", "A.mtx", "-o", "/dev/stdout", code=2)["error"]

@@ -205,6 +205,7 @@ static yoke_status run_problem(campaign *all, int index, cli_grid grid) {
         .process_order = all->input.process_order,
         .grid = {1, 1},
         .requested_grid = grid,
+        .requested_panel_width = options.panel_width,
     };
     yoke_status status = yoke_hpl_run(all->session->context, &options, &run.result);
     if (status != YOKE_OK && status != YOKE_ERR_NOT_CONVERGED)

@@ -30,6 +30,9 @@ static void print_details(FILE *stream, const cli_hpl_run *run) {
     if (asked.rows != run->grid.rows || asked.columns != run->grid.columns)
         fprintf(stream, "Grid        %dx%d needs %" PRId64 " ranks; ran on the one present\n",
                 asked.rows, asked.columns, (int64_t)asked.rows * asked.columns);
+    if (run->requested_panel_width && run->requested_panel_width != result->panel_width)
+        fprintf(stream, "Panel       NB = %" PRId64 " was asked for; ran with %" PRId64 "\n",
+                run->requested_panel_width, result->panel_width);
     if (result->conforming)
         fputs("Rules       conforms to the HPL-MxP rules\n", stream);
     else

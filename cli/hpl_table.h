@@ -14,6 +14,7 @@ typedef struct {
     yoke_order process_order;
     cli_grid grid;
     cli_grid requested_grid;
+    int64_t requested_panel_width; /* 0 for none */
 } cli_hpl_run;
 
 void cli_hpl_print_heading(FILE *stream, int threads, double threshold);

@@ -189,3 +189,8 @@ def test_a_bad_output_is_refused_before_the_first_run(output, expected):
 def test_trace():
     run("hpl", "-n", 600, "--trace", "trace.json")
     assert any(e["ph"] == "X" for e in json.loads(Path("trace.json").read_text())["traceEvents"])
+
+
+def test_a_rounded_panel_width_is_pointed_out():
+    assert "NB = 100 was asked for; ran with 112" in run("hpl", "-n", 300, "--nb", 100).stdout
+    assert "asked for" not in run("hpl", "-n", 300, "--nb", 96).stdout

@@ -78,10 +78,9 @@ static yoke_status settle_pairs(yoke_scanner *scanner, int64_t header_cells,
     if (!found.one_column) {
         if (header_cells == 2 && layout->columns == 2)
             return YOKE_OK;
-        /* Decimals are written either to one length or without trailing zeros. */
-        if (found.padded && found.uneven && !found.hint && found.short_rows == 0)
-            return YOKE_OK;
-        if (found.rows == 2 && found.short_rows == 0) {
+        /* Programs write decimals either to one length or without trailing zeros. */
+        bool integers = found.padded && found.uneven && !found.hint && header_cells != 1;
+        if ((found.rows == 2 || integers) && found.short_rows == 0) {
             warn_of_reading(scanner, &found.first, "two values");
             return YOKE_OK;
         }

@@ -26,8 +26,9 @@ typedef struct {
     bool last_quoted;
     int64_t first_index; /* the first cell if it is plain digits, else -1 */
     int64_t last_index;
-    bool ends_open; /* with a comma, as a spreadsheet pads a title */
-    bool counts_up; /* the cells are 0, 1, 2, ... or 1, 2, 3, ... */
+    bool ends_open;  /* with a comma, as a spreadsheet pads a title */
+    bool introduces; /* as "A =" does */
+    bool counts_up;  /* the cells are 0, 1, 2, ... or 1, 2, 3, ... */
 } row;
 
 static int64_t names_in(const row *line) {
@@ -79,6 +80,7 @@ static row split(const yoke_scanner *scanner, yoke_line text, char separator) {
     if (!text.text.begin)
         return line;
     line.line_number = text.number;
+    line.introduces = yoke_span_has(text.text, '=') || yoke_span_has(text.text, ':');
     line.ends_open = separator == ',' && text.text.end[-1] == ',';
     yoke_cell cell;
     for (int64_t position = 0; yoke_next_cell(&text.text.begin, separator, &cell); position++) {
@@ -260,8 +262,8 @@ static yoke_status find_row_numbers(yoke_scanner *scanner, const row *header, co
     /* "b" over "1,5" and "2,5" is a matter of decimal commas. */
     bool unnamed =
         header->cells == model->cells - 1 && (model->separator != ',' || header->cells > 1);
-    bool may_be_title = header->of_kind[YOKE_CELL_WORD] > 0 &&
-                        (model->separator == YOKE_BLANKS || header->cells == 1);
+    bool prose = header->of_kind[YOKE_CELL_WORD] > 0 || header->introduces;
+    bool may_be_title = header->cells == 1 || (model->separator == YOKE_BLANKS && prose);
     bool bare_index = !header->line_number && model->first_index == 0;
     if (quoted || named || (unnamed && !may_be_title))
         *labels = YOKE_LABELS_ANY;

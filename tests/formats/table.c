@@ -64,7 +64,7 @@ static void reads_narrow_tables(void **state) {
         {"4,1\n1,3\n", "4 1; 1 3", "two values"},
         {"x,y\n1,2\n3,4\n5,6\n", "1 2; 3 4; 5 6", NULL},
         {"Loads,\n1,2\n3,4\n5,6\n", "1 2; 3 4; 5 6", NULL},
-        {"1,10\n3,4\n5,6\n", "1 10; 3 4; 5 6", NULL},
+        {"1,10\n3,4\n5,6\n", "1 10; 3 4; 5 6", "two values"},
         {"1,2\n3,-4\n5,6\n", "1 2; 3 -4; 5 6", NULL},
         {"1,2\n3,4\n5,6.0\n", "1 2; 3 4; 5 6", NULL},
         {"1,234;2\n3;4\n", "1.234 2; 3 4", NULL},
@@ -82,7 +82,8 @@ static void keeps_a_first_column_that_may_be_data(void **state) {
         {"x y\n1 5\n2 6\n3 7\n", "1 5; 2 6; 3 7", NULL},
         {"x\n1 5\n2 6\n4 7\n", "1 5; 2 6; 4 7", NULL},
         {"My matrix\n1 5 2\n2 6 1\n3 7 4\n", "1 5 2; 2 6 1; 3 7 4", NULL},
-        {"Loads\n1 5\n2 6\n3 7\n", "1 5; 2 6; 3 7", "the first column counts up"},
+        {"A =\n1 5 2\n2 6 1\n3 7 4\n", "1 5 2; 2 6 1; 3 7 4", NULL},
+        {"B\n1 5\n2 6\n3 7\n", "1 5; 2 6; 3 7", "the first column counts up"},
         {"0,1.5\n1,2.5\n2,3.5\n", "0 1.5; 1 2.5; 2 3.5", "index=False"},
         {"0 1 2\n1 0 1\n2 1 0\n", "0 1 2; 1 0 1; 2 1 0", NULL},
     };

@@ -108,9 +108,7 @@ static void on_progress(void *session, const char *stage, double fraction_done) 
 }
 
 static void on_warning(void *session, const char *message) {
-    const char *expected = ((cli_session *)session)->expected_warning;
-    if (!expected || !strstr(message, expected))
-        cli_warn(session, "%s", message);
+    cli_warn(session, "%s", message);
 }
 
 static yoke_status refuse_input(cli_session *session, const char *role, const char *path) {

@@ -42,8 +42,8 @@ typedef struct {
     cli_progress progress;
     json_t *result; /* what --json prints */
     bool result_is_incomplete;
-    bool output_is_stdout;        /* so a summary there would damage it */
-    const char *expected_warning; /* the library's warnings that hold this text are dropped */
+    bool output_is_stdout; /* so a summary there would damage it */
+
 } cli_session;
 
 /* Make the context. The operands are the inputs: they must exist, and not be the trace. */

@@ -44,6 +44,7 @@ static const cli_option solve_options[] = {
      .help = "write X, in the format that its extension names"},
     {"precision", 0, "P", cli_parse_choice, FIELD(precision), .choice = cli_precision_choice,
      .help = "the first precision to factor in"},
+
     {"method", 0, "M", cli_parse_choice, FIELD(method), .choice = method_choice,
      .help = "the first factorisation to try"},
     {"transpose", FIELD(transpose), .help = "solve with the transpose of A"},
@@ -69,10 +70,7 @@ static const char *header_hint(yoke_matrix matrix, int64_t expected_rows) {
 }
 
 static yoke_status read_matrix(cli_session *session, linear_system *system) {
-    /* A is square, so "4,1" over "1,3" cannot be a column with decimal commas. */
-    session->expected_warning = "is read as two values";
-    CLI_TRY(yoke_matrix_read(session->context, system->a_path, &system->a));
-    session->expected_warning = NULL;
+    CLI_TRY(yoke_matrix_read_square(session->context, system->a_path, &system->a));
     if (system->a.rows != system->a.columns)
         return cli_fail(session, YOKE_ERR_ARGUMENT,
                         "%s is %" PRId64 " x %" PRId64 ", but the matrix must be square%s",
@@ -145,6 +143,7 @@ static void add_results(cli_session *session, const linear_system *system) {
         {"seconds", cli_json_number(report->seconds)},
         {"threads", json_integer(yoke_context_threads(session->context))},
         {"precision", json_string(yoke_precision_name(report->precision))},
+        {"int8_share", cli_json_number(report->int8_share)},
         {"method", json_string(yoke_method_name(report->method))},
         {"kernel", cli_json_text(report->kernel)},
         {"factorizations", json_integer(report->factorizations)},
@@ -165,6 +164,8 @@ static void print_report(const linear_system *system) {
     printf("Solved %" PRId64 " equation%s for %" PRId64 " right-hand side%s in %.3g s\n", x.rows,
            cli_plural(x.rows), x.columns, cli_plural(x.columns), report->seconds);
     printf("  precision           %s", yoke_precision_name(report->precision));
+    if (report->int8_share > 0 && report->precision != YOKE_PRECISION_INT8)
+        printf(", with %.0f%% of the updates in int8", 100 * report->int8_share);
     if (report->factorizations > 1)
         printf(" (factorisation number %d)", report->factorizations);
     printf("\n  method              %s%s\n", yoke_method_name(report->method),

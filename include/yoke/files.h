@@ -14,6 +14,11 @@ extern "C" {
  * Errors: YOKE_ERR_FILE, YOKE_ERR_FORMAT, YOKE_ERR_MEMORY; the message names the file and line. */
 YOKE_API yoke_status yoke_matrix_read(yoke_context *context, const char *path, yoke_matrix *out);
 
+/* The same for a caller that expects a square matrix, so that "4,1" over "1,3" cannot be a column
+ * with decimal commas. Any other shape is still returned. */
+YOKE_API yoke_status yoke_matrix_read_square(yoke_context *context, const char *path,
+                                             yoke_matrix *out);
+
 /* Write a matrix so that it reads back exactly. The extension decides the format.
  *
  * The file appears whole or not at all; on failure an older one is untouched.

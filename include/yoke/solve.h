@@ -52,14 +52,15 @@ typedef struct {
 
 typedef struct {
     yoke_precision precision; /* of the factors that gave the answer */
+    /* The share of the updates that were in int8. Under auto, an int16 Cholesky takes it for
+     * steps that change the matrix little. */
+    double int8_share;
     yoke_method method;
     const char *kernel; /* the instruction set of the update kernel, such as "avx2" */
     int factorizations; /* more than 1 if the solver climbed */
     int iterations;     /* refinement steps with the final factors; the most over the columns */
     bool equilibrated;
-    /* The largest |b - Ax| / (|A||x| + |b|), entry by entry. If no answer makes that small, rows
-     * whose terms are all rounding noise are measured against the norms of A and x instead. */
-    double backward_error;
+    double backward_error; /* the largest |b - Ax| / (|A||x| + |b|), entry by entry */
     /* In the infinity norm, without scaling, of A; under options.transpose, of A^T. */
     double condition_estimate;
     double seconds;

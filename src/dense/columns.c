@@ -2,6 +2,7 @@
  * with its largest entry near 1, so nothing overflows on the way to an answer that does not. */
 #include <float.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -9,6 +10,9 @@
 #include "base/matrix.h"
 #include "dense/power.h"
 #include "dense/solver.h"
+
+/* Scaled right-hand sides stay within 2^-HEADROOM and 2^HEADROOM. */
+#define HEADROOM 880
 
 static int64_t row_step(yoke_matrix matrix) {
     return matrix.order == YOKE_ROW_MAJOR ? matrix.leading : 1;
@@ -89,35 +93,61 @@ typedef struct {
     int64_t first;
 } sources;
 
+/* The exponent that brings the largest scaled entry near 1, or higher if the smallest needs the
+ * room. *fits says whether both have it. */
+static int choose_exponent(const double *b, const double *scales, int64_t n, bool *fits) {
+    int highest = INT_MIN / 2;
+    int lowest = INT_MAX / 2;
+    for (int64_t i = 0; i < n; i++) {
+        int exponent = yoke_exponent(b[i]) + (scales ? yoke_exponent(scales[i]) : 0);
+        highest = b[i] != 0 && exponent > highest ? exponent : highest;
+        lowest = b[i] != 0 && exponent < lowest ? exponent : lowest;
+    }
+    *fits = highest - lowest <= 2 * HEADROOM;
+    if (highest < lowest)
+        return 0;
+    return highest - lowest <= HEADROOM ? highest : lowest + HEADROOM;
+}
+
+static void scale_vector(const yoke_batch *batch, double *vector, const double *scales,
+                         int exponent) {
+    const yoke_factors *factors = batch->system.factors;
+    if (!scales && abs(exponent) <= YOKE_LARGEST_EXPONENT) {
+        factors->fp64->from_fp64(vector, yoke_power_of_two(exponent), vector, factors->padded);
+        return;
+    }
+    for (int64_t i = 0; i < batch->system.a->n; i++)
+        vector[i] = rescale(vector[i], scales ? scales[i] : 1, exponent);
+}
+
 static void load_column(yoke_batch *batch, int column, const void *argument) {
     const yoke_matrix b = ((const sources *)argument)->b;
     const int64_t source = ((const sources *)argument)->first + column;
     const yoke_system *system = &batch->system;
-    const yoke_factors *factors = system->factors;
     const double *scales = system->transposed ? system->a->column_scale : system->a->row_scale;
     const double *entries = yoke_matrix_at(b, 0, source);
     const int64_t step = row_step(b);
     double *target = yoke_batch_vector(batch, batch->b, column);
-    for (int64_t i = 0; i < factors->padded; i++)
+    for (int64_t i = 0; i < system->factors->padded; i++)
         target[i] = i < b.rows ? entries[i * step] : 0;
+    yoke_column *state = &batch->columns[column];
+    *state = (yoke_column){.goal = YOKE_GOAL_COMPONENTWISE, .source = source};
+    state->exponent = choose_exponent(target, scales, b.rows, &state->fits);
+    scale_vector(batch, target, scales, -state->exponent);
+}
 
-    int exponent = -2 * YOKE_LARGEST_EXPONENT;
-    if (scales) {
-        for (int64_t i = 0; i < b.rows; i++)
-            if (target[i] != 0 && yoke_exponent(target[i]) + yoke_exponent(scales[i]) > exponent)
-                exponent = yoke_exponent(target[i]) + yoke_exponent(scales[i]);
-        for (int64_t i = 0; i < b.rows; i++)
-            target[i] = rescale(target[i], scales[i], -exponent);
-    } else {
-        exponent = yoke_exponent(factors->fp64->largest(target, factors->padded));
-        factors->fp64->from_fp64(target, yoke_power_of_two(-exponent), target, factors->padded);
-    }
-    batch->columns[column] =
-        (yoke_column){.goal = YOKE_GOAL_COMPONENTWISE, .source = source, .exponent = exponent};
+static yoke_status refuse_misfit(const yoke_batch *batch, int count, const char *fault) {
+    for (int j = 0; j < count; j++)
+        if (batch->columns[j].goal != YOKE_GOAL_PROBE && !batch->columns[j].fits)
+            return yoke_fail(batch->system.factors->context, YOKE_ERR_NOT_CONVERGED,
+                             "right-hand side %" PRId64 " %s; rescale the system",
+                             batch->columns[j].source + 1, fault);
+    return YOKE_OK;
 }
 
 yoke_status yoke_columns_load(yoke_batch *batch, int count, yoke_matrix b, int64_t first) {
-    return yoke_batch_for_each(batch, count, load_column, &(sources){b, first});
+    YOKE_TRY(yoke_batch_for_each(batch, count, load_column, &(sources){b, first}));
+    return refuse_misfit(batch, count, "spans over 500 orders of magnitude, with its rows' scales");
 }
 
 /* Scale an answer back, in place. */
@@ -128,12 +158,7 @@ static void unscale(yoke_batch *batch, int column, const void *unused) {
     const double *scales = system->transposed ? system->a->row_scale : system->a->column_scale;
     const int exponent = batch->columns[column].exponent;
     double *x = yoke_batch_vector(batch, batch->x, column);
-    if (scales) {
-        for (int64_t i = 0; i < system->a->n; i++)
-            x[i] = rescale(x[i], scales[i], exponent);
-    } else {
-        factors->fp64->from_fp64(x, yoke_power_of_two(exponent), x, factors->padded);
-    }
+    scale_vector(batch, x, scales, exponent);
     double largest = factors->fp64->largest(x, factors->padded);
     batch->columns[column].fits =
         largest <= DBL_MAX && (largest >= DBL_MIN || batch->columns[column].b_size == 0);
@@ -152,11 +177,6 @@ static void store_column(yoke_batch *batch, int column, const void *argument) {
 
 yoke_status yoke_columns_store(yoke_batch *batch, yoke_matrix x) {
     YOKE_TRY(yoke_batch_for_each(batch, batch->count, unscale, NULL));
-    for (int j = 0; j < batch->count; j++)
-        if (batch->columns[j].goal != YOKE_GOAL_PROBE && !batch->columns[j].fits)
-            return yoke_fail(batch->system.factors->context, YOKE_ERR_NOT_CONVERGED,
-                             "the answer for right-hand side %" PRId64
-                             " overflows or underflows FP64; rescale the system",
-                             batch->columns[j].source + 1);
+    YOKE_TRY(refuse_misfit(batch, batch->count, "has an answer that overflows or underflows FP64"));
     return yoke_batch_for_each(batch, batch->count, store_column, &x);
 }

@@ -38,7 +38,7 @@ size_t yoke_engine_plan_scratch(yoke_engine *engine, int64_t rows, int64_t depth
     int64_t line = yoke_max(engine->exact->line_bytes(engine->exact, depth),
                             engine->narrow->line_bytes(engine->narrow, depth));
     engine->most_depth = depth;
-    engine->most_columns = yoke_min(yoke_max(depth, 256), 512);
+    engine->most_columns = 256;
     engine->right_bytes = (size_t)(engine->most_columns * line);
     engine->left_bytes = (size_t)yoke_min(yoke_max(CACHED_BYTES, ROW_GROUP * line), rows * line);
     engine->left_bytes = (size_t)yoke_round_up((int64_t)engine->left_bytes, YOKE_GRANULE_BYTES);

@@ -99,6 +99,14 @@ static yoke_status scale_symmetrically(yoke_lu *solver) {
 }
 
 static yoke_status scale_in_turn(yoke_lu *solver, extent rows) {
+    /* Start with whichever is the worse scaled. */
+    extent columns = extent_of(solver, solver->column_sums);
+    if (!balanced(columns, COLUMN_SPREAD) &&
+        columns.largest / columns.smallest > COLUMN_SPREAD * (rows.largest / rows.smallest)) {
+        divide_scales(solver, solver->column_scale, solver->column_sums);
+        YOKE_TRY(load(solver));
+        rows = extent_of(solver, solver->row_sums);
+    }
     for (int round = 0; round < MOST_ROUNDS; round++) {
         if (!balanced(rows, ROW_SPREAD))
             divide_scales(solver, solver->row_scale, solver->row_sums);

@@ -40,7 +40,7 @@ yoke_status yoke_factor_options_check(yoke_context *context, const yoke_factor_o
 static int64_t tuned_panel_width(const yoke_engine *engine, int64_t n) {
     static const struct {
         int64_t below, width;
-    } steps[] = {{49, 48}, {400, 32}, {1200, 64}, {3000, 128}, {7000, 256}};
+    } steps[] = {{49, 48}, {400, 32}, {1200, 64}, {3000, 128}, {9000, 256}};
     for (size_t i = 0; i < YOKE_COUNT(steps); i++)
         if (n < steps[i].below)
             return steps[i].width;
@@ -113,6 +113,11 @@ yoke_status yoke_factors_create(yoke_context *context, const yoke_factor_options
     factors->pivots = (int32_t *)(factors->values.data + (size_t)bytes.values);
     factors->panel_buffers = (char *)factors->pivots + (size_t)bytes.pivots;
     factors->engine.scratch = factors->panel_buffers + (size_t)bytes.panel_buffers;
+    factors->light_share = 0;
+    if (options->lighten) {
+        factors->light = factors->engine;
+        YOKE_TRY(yoke_kernel_select(context, YOKE_PRECISION_INT8, &factors->light.narrow));
+    }
     /* Finding the memory nodes takes milliseconds, and a matrix that fits the caches has no home.
      */
     if (!factors->in_tasks || (bytes.values < SMALLEST_PLACED && options->interval == 0))

@@ -25,6 +25,7 @@ typedef struct {
     int64_t panel_width; /* 0: tuned */
     int64_t interval;    /* 0: 1 */
     bool transposed;     /* factor the operator's transpose, so as to pivot along its rows */
+    bool lighten;        /* Cholesky may take a step in int8 where its updates are small */
     bool watch;          /* give up once the pivots show that the precision is hopeless */
 } yoke_factor_options;
 
@@ -41,6 +42,9 @@ typedef struct {
     int32_t *pivots;
     char *panel_buffers;
     size_t panel_buffer_bytes;
+    yoke_engine light; /* with options.lighten, the engine of those steps */
+    const yoke_engine *buffer_engines[YOKE_PANEL_BUFFERS]; /* the one that packed each buffer */
+    double light_share;                                    /* of the factorisation's operations */
     yoke_workspace memory;
     /* After a failure: the column whose pivot was unusable, or -1 if the watch gave up. */
     int64_t broken_column;

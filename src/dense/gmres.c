@@ -19,7 +19,7 @@
 
 enum {
     WIDTH = YOKE_GMRES_WIDTH,
-    MOST_VECTORS = 320, /* then it restarts */
+
     RECENT_STEPS = 4,
     FILLED_WIDTH = 4,
     SMALLEST_FILLED = 4000,
@@ -56,7 +56,7 @@ static double *column_of(const krylov *space, double *matrix, int index) {
 static yoke_status create(krylov *space, int width) {
     const yoke_system *system = &space->batch->system;
     int64_t most =
-        yoke_min(yoke_min((int64_t)system->most_steps * width, system->a->n), MOST_VECTORS);
+        yoke_min(yoke_min((int64_t)system->most_steps * width, system->a->n), YOKE_GMRES_VECTORS);
     int64_t capacity = yoke_round_up(most + (int64_t)2 * WIDTH, YOKE_COLUMN_GROUP);
     int64_t leading = space->batch->leading;
     int64_t entries = (2 * capacity + WIDTH) * leading + (capacity + WIDTH + 1) * capacity;

@@ -22,8 +22,8 @@
 #define MOST_ITERATIONS 10000
 #define DEFAULT_SEED 42
 
-/* For refinement at its longest, and the generator. */
-#define VECTORS_BESIDE_FACTORS 128
+/* For the generator, the checks and the workers' sums; GMRES adds two for each step. */
+#define VECTORS_BESIDE_FACTORS 96
 
 static yoke_factor_options factor_options(const yoke_hpl_options *options) {
     return (yoke_factor_options){.n = options->n,
@@ -37,7 +37,9 @@ static yoke_status bytes_needed(yoke_context *context, const yoke_hpl_options *o
                                 double *bytes) {
     yoke_factor_options factoring = factor_options(options);
     YOKE_TRY(yoke_factors_bytes(context, &factoring, bytes));
-    *bytes += VECTORS_BESIDE_FACTORS * (double)options->n * sizeof(double);
+    *bytes += (VECTORS_BESIDE_FACTORS +
+               2.0 * (double)yoke_min(options->max_iterations, YOKE_GMRES_VECTORS)) *
+              (double)options->n * sizeof(double);
     return YOKE_OK;
 }
 
@@ -45,7 +47,7 @@ static yoke_status bytes_needed(yoke_context *context, const yoke_hpl_options *o
 static yoke_status fit_order(yoke_context *context, yoke_hpl_options *options, double share) {
     yoke_workspace_cache_clear(&context->workspaces);
     const double budget = share * yoke_memory_available("");
-    int64_t fits = 1;
+    int64_t fits = 0;
     int64_t too_large = options->n / 16 + 1;
     while (too_large - fits > 1) {
         int64_t middle = (fits + too_large) / 2;
@@ -54,6 +56,9 @@ static yoke_status fit_order(yoke_context *context, yoke_hpl_options *options, d
         YOKE_TRY(bytes_needed(context, options, &bytes));
         *(bytes <= budget ? &fits : &too_large) = middle;
     }
+    if (fits == 0)
+        return yoke_fail(context, YOKE_ERR_MEMORY, "%.3g bytes of memory are too few for a run",
+                         budget);
     options->n = 16 * fits;
     return YOKE_OK;
 }

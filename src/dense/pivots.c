@@ -11,6 +11,8 @@
 
 enum { SAMPLES = 64, LAST_FEW = 16 };
 
+#define LIGHT_ERROR 0x1p-6
+
 static double pivot(const yoke_factors *factors, int64_t j) {
     double entry = fabs(yoke_view_get(factors->values, j, j));
     return factors->options.method == YOKE_METHOD_CHOLESKY ? entry * entry : entry;
@@ -47,6 +49,24 @@ bool yoke_pivots_hopeless(yoke_factors *factors, int64_t done) {
         fall += later * (double)(n - done) / (double)third;
     factors->forecast_condition = exp2(fall);
     return !yoke_forecast_suits(factors->forecast_condition, factors->engine.narrow->unit);
+}
+
+bool yoke_updates_are_small(const yoke_factors *factors, int64_t begin, int64_t end) {
+    double smallest = INFINITY;
+    for (int64_t j = begin; j < end; j++)
+        smallest = fmin(smallest, pivot(factors, j));
+    /* Rounding puts about unit |row|^2 / sqrt(width) in each entry, and a matrix of such errors
+     * has a norm 2 sqrt(n) times that. Keep it well under the pivots. */
+    const int64_t rows = factors->options.n - end;
+    const double noise =
+        factors->light.narrow->unit * 2 * sqrt((double)rows / (double)(end - begin));
+    const int64_t stride = yoke_divide_up(rows, SAMPLES);
+    double squares = 0;
+    int count = 0;
+    for (int64_t i = end; i < factors->options.n; i += stride, count++)
+        for (int64_t j = begin; j < end; j++)
+            squares += yoke_view_get(factors->values, i, j) * yoke_view_get(factors->values, i, j);
+    return noise * squares < LIGHT_ERROR * smallest * count;
 }
 
 bool yoke_pivots_grew(const yoke_factors *factors, double norm) {

@@ -11,6 +11,10 @@ bool yoke_pivots_hopeless(yoke_factors *factors, int64_t done);
 /* Whether a precision with this unit of rounding can cope with such a forecast. */
 bool yoke_forecast_suits(double forecast_condition, double unit);
 
+/* Whether a factored Cholesky panel changes the rest of the matrix so little that int8 will do.
+ * That is so in a covariance matrix, once the first panels have taken its large eigenvalues. */
+bool yoke_updates_are_small(const yoke_factors *factors, int64_t begin, int64_t end);
+
 /* Whether any pivot is so far above the matrix's norm that elimination was unstable. */
 bool yoke_pivots_grew(const yoke_factors *factors, double norm);
 

@@ -30,14 +30,26 @@ static int64_t sampled_line(const yoke_lu *solver, int sample) {
     return (solver->a.n - 1) * sample / (SAMPLED_LINES - 1);
 }
 
-static bool is_symmetric(const yoke_lu *solver) {
-    const int64_t n = solver->a.n;
-    for (int64_t left = 0; left < n; left += SYMMETRY_TILE)
-        for (int64_t i = left; i < n; i++)
+/* Strips of columns below the diagonal, against their rows. A mismatch stops the loop. */
+static yoke_status compare_strips(yoke_worker *worker, int64_t begin, int64_t end, void *argument) {
+    (void)worker;
+    const yoke_lu *solver = argument;
+    for (int64_t left = begin; left < end; left += SYMMETRY_TILE)
+        for (int64_t i = left; i < solver->a.n; i++)
             for (int64_t j = left; j < yoke_min(left + SYMMETRY_TILE, i); j++)
                 if (entry(solver, i, j) != entry(solver, j, i))
-                    return false;
-    return true;
+                    return YOKE_ERR_TASK;
+    return YOKE_OK;
+}
+
+static bool is_symmetric(const yoke_lu *solver) {
+    const int64_t n = solver->a.n;
+    /* Most matrices differ at once, and should not wake the workers. */
+    if (compare_strips(NULL, 0, n < FULL_LOOK_BELOW ? n : SYMMETRY_TILE, (void *)solver) != YOKE_OK)
+        return false;
+    return n < FULL_LOOK_BELOW ||
+           yoke_parallel_for(yoke_context_worker(solver->context), "compare", n, SYMMETRY_TILE,
+                             compare_strips, (void *)solver) == YOKE_OK;
 }
 
 /* Low-precision Cholesky factors are only a preconditioner, tested against the whole matrix, so a
@@ -166,11 +178,17 @@ double yoke_plan_tolerance(const yoke_lu *solver) {
     /* 2^-52, less some room for the residual's own rounding. */
     if (solver->plan.precision != YOKE_PRECISION_FP64)
         return 1.5 * YOKE_EPSILON;
-    if (n < 12 || solver->a.row_scale || !solver->has_probe_x)
+    if (!solver->has_probe_x)
+        return 2 * YOKE_EPSILON;
+    /* Here every bit of the backward error shows in x, and steps are cheap. */
+    const double growth = yoke_probe_growth(solver);
+    if (growth > 0x1p20 && n < 256)
+        return YOKE_EPSILON / 2;
+    if (n < 12 || solver->a.row_scale)
         return 2 * YOKE_EPSILON;
     /* These factors are LAPACK's own, up to rounding. Where the probe shows that an error of a few
      * units leaves x good to about n 2^-52, a step of refinement would buy nothing. */
-    double units = 24 * n / yoke_probe_growth(solver);
+    double units = 24 * n / growth;
     return (units > 8 ? 8 : units > 2 ? units : 2) * YOKE_EPSILON;
 }
 

@@ -1,7 +1,9 @@
 /* Each round takes the true residuals, retires the columns that are done, and corrects the rest.
  *
  * A correction is a plain step, x += M^-1 r, while those gain enough, and after that a cycle of
- * GMRES. A column whose error stops halving is accepted only if it is already near the goal. */
+ * GMRES. Both go by norms, so they may leave a row whose terms are tiny with a large relative
+ * error. Such a column is polished: only the rows that miss the goal are corrected, which brings
+ * down each smaller scale in turn. */
 #include "dense/refine.h"
 
 #include <math.h>
@@ -9,6 +11,9 @@
 
 #include "base/context.h"
 #include "base/numbers.h"
+
+#define PROBE_TOLERANCE 1e-6
+#define MOST_IDLE_STEPS 4
 
 /* From this many columns, FP64 factors get one look at the speed of matrix products. */
 #define FEWEST_IN_BULK 16
@@ -31,16 +36,19 @@ static bool in_fp64(const yoke_batch *batch) {
     return batch->system.factors->options.precision == YOKE_PRECISION_FP64;
 }
 
-static yoke_status solve(yoke_batch *batch, int count, const double *b, const double *base) {
+static yoke_status solve(yoke_batch *batch, int count, const double *b, const double *base,
+                         double *x) {
     yoke_factor_solve job = {
-        batch->system.transposed, count, batch->leading, b, base, batch->x, batch->scratch};
+        batch->system.transposed, count, batch->leading, b, base, NULL, batch->scratch};
+    job.x = x;
     return yoke_factors_solve(batch->system.factors, &job);
 }
 
 static void start_column(yoke_batch *batch, int j, const void *unused) {
     (void)unused;
     yoke_column *column = &batch->columns[j];
-    column->stage = YOKE_REFINING;
+    column->stage = YOKE_STEPPING;
+    column->idle_steps = 0;
     column->best_error = INFINITY;
     column->b_size = largest(batch, batch->b, j);
     column->r_size = column->b_size;
@@ -49,17 +57,17 @@ static void start_column(yoke_batch *batch, int j, const void *unused) {
 yoke_status yoke_batch_start(yoke_batch *batch) {
     batch->steps = 0;
     YOKE_TRY(yoke_batch_for_each(batch, batch->count, start_column, NULL));
-    return solve(batch, batch->count, batch->b, NULL);
+    return solve(batch, batch->count, batch->b, NULL, batch->x);
 }
 
 double yoke_goal_tolerance(const yoke_system *system, yoke_goal goal) {
     if (goal == YOKE_GOAL_NORMWISE)
         return system->threshold;
-    return goal == YOKE_GOAL_PROBE ? 1e-6 : system->tolerance;
+    return goal == YOKE_GOAL_PROBE ? PROBE_TOLERANCE : system->tolerance;
 }
 
-/* What a column may end with when it stops improving. Lower precisions leave the rest to FP64. */
-static double stalled_tolerance(const yoke_batch *batch, yoke_goal goal) {
+/* What a column may end with when nothing improves it. Lower precisions leave that to FP64. */
+static double last_tolerance(const yoke_batch *batch, yoke_goal goal) {
     if (goal != YOKE_GOAL_COMPONENTWISE)
         return yoke_goal_tolerance(&batch->system, goal);
     return (in_fp64(batch) ? 2 + sqrt((double)batch->system.a->n) : 2) * YOKE_EPSILON;
@@ -97,102 +105,96 @@ static double error_of(const yoke_batch *batch, int j) {
             yoke_batch_vector(batch, batch->r, j), yoke_batch_vector(batch, batch->magnitudes, j),
             rows_of(batch));
     double residual = largest(batch, batch->r, j);
-    /* With a huge x, rounding alone could make the residual vanish. */
-    if (column->goal == YOKE_GOAL_PROBE)
-        return (residual + YOKE_EPSILON / 8 * largest(batch, batch->magnitudes, j)) /
-               column->b_size;
+    if (column->goal == YOKE_GOAL_PROBE) {
+        /* With a huge x, rounding alone could make the residual vanish. With a modest one, ask for
+         * more, since a singular matrix passes about as often as the tolerance is large. */
+        double noise = YOKE_EPSILON / 8 * largest(batch, batch->magnitudes, j) / column->b_size;
+        double wanted = fmin(PROBE_TOLERANCE, fmax(1e-10, 1e4 * noise));
+        return (residual / column->b_size + noise) * (PROBE_TOLERANCE / wanted);
+    }
     return residual / (size_of_terms(batch, j) * (double)batch->system.a->n * YOKE_EPSILON);
 }
 
-/* Arioli, Demmel and Duff's error for sparse systems. In a row whose terms are all at the level of
- * rounding noise, the componentwise error is noise over noise; such a row is measured by norms. */
-static double sparse_error_of(const yoke_batch *batch, int j) {
-    const double *r = yoke_batch_vector(batch, batch->r, j);
+/* Keep the residual only in the rows that miss the goal. Returns its norm. */
+static double mask_residual(yoke_batch *batch, int j) {
+    double *r = yoke_batch_vector(batch, batch->r, j);
     const double *magnitudes = yoke_batch_vector(batch, batch->magnitudes, j);
-    const int64_t n = batch->system.a->n;
-    const double terms = size_of_terms(batch, j);
-    double worst = 0;
-    for (int64_t i = 0; i < n; i++) {
-        bool noise = magnitudes[i] <= 1000 * (double)n * YOKE_EPSILON * terms;
-        double error = fabs(r[i]) / (noise ? terms : magnitudes[i]);
-        worst = error > worst || isnan(error) ? error : worst;
-    }
-    return isfinite(terms) ? worst : INFINITY;
-}
-
-/* Entries of x that should be zero come out as noise, which no step removes. */
-static void clean(yoke_batch *batch, int j) {
-    double *x = yoke_batch_vector(batch, batch->x, j);
-    double noise = 0x1p-44 * largest(batch, batch->x, j);
     for (int64_t i = 0; i < rows_of(batch); i++)
-        x[i] = fabs(x[i]) < noise ? 0 : x[i];
+        r[i] = fabs(r[i]) > 1.5 * YOKE_EPSILON * magnitudes[i] ? r[i] : 0;
+    return largest(batch, batch->r, j);
 }
 
-typedef struct {
-    bool krylov; /* the last correction was by GMRES */
-    bool wants_krylov;
-    bool failed;
-} round_state;
-
-/* The error has stopped halving, and GMRES has been tried or cannot help. Each stage gets one more
- * residual, with no correction before it. */
-static void handle_stall(yoke_batch *batch, int j, round_state *round) {
-    yoke_column *column = &batch->columns[j];
-    if (column->goal == YOKE_GOAL_COMPONENTWISE && column->stage == YOKE_REFINING) {
-        clean(batch, j);
-        column->stage = YOKE_CLEANED;
-    } else if (column->stage == YOKE_CLEANED && in_fp64(batch) && isfinite(column->best_error)) {
-        copy_column(batch, batch->x, batch->best, j);
-        column->stage = YOKE_RESTORED;
-    } else {
-        round->failed = true;
+/* x += step, which is in r. What a step leaves at the level of its own noise should be zero; if
+ * not, the next step puts it back. */
+static void add_polishing_step(yoke_batch *batch, int j) {
+    double *x = yoke_batch_vector(batch, batch->x, j);
+    const double *step = yoke_batch_vector(batch, batch->r, j);
+    const double noise = (in_fp64(batch) ? 0x1p-32 : 0x1p-12) * largest(batch, batch->r, j);
+    for (int64_t i = 0; i < rows_of(batch); i++) {
+        x[i] += step[i];
+        if (fabs(x[i]) < noise && fabs(x[i]) <= 2 * fabs(step[i]))
+            x[i] = 0;
     }
-    memset(yoke_batch_vector(batch, batch->r, j), 0, (size_t)rows_of(batch) * sizeof(double));
 }
 
-static void judge(yoke_batch *batch, int j, round_state *round) {
+/* Verify the column if its best guess is within the tolerance. */
+static bool settle(yoke_batch *batch, int j, double tolerance) {
     yoke_column *column = &batch->columns[j];
-    const double tolerance = yoke_goal_tolerance(&batch->system, column->goal);
-    const double acceptable = stalled_tolerance(batch, column->goal);
-    if (column->stage == YOKE_RESTORED) {
-        column->error = sparse_error_of(batch, j);
+    if (!(column->best_error <= tolerance))
+        return false;
+    copy_column(batch, batch->x, batch->best, j);
+    column->error = column->best_error;
+    column->stage = YOKE_VERIFIED;
+    return true;
+}
+
+/* The stage that a column goes on to when its latest step has gained `gain` in the residual's norm.
+ */
+static yoke_column_stage next_stage(const yoke_batch *batch, int j, bool halved, double gain) {
+    const yoke_column *column = &batch->columns[j];
+    /* GMRES sees only the residual's norm, so it cannot help once that is at rounding level. */
+    const bool above_noise = column->r_size > 4 * YOKE_EPSILON * size_of_terms(batch, j);
+    const bool slow =
+        gain > (batch->system.clustered ? 0.25 : 0x1p-6) && !(halved && in_fp64(batch));
+    if (column->stage == YOKE_STEPPING && above_noise && slow)
+        return YOKE_IN_GMRES;
+    if (halved || (above_noise && gain < 0x1p-6))
+        return column->stage;
+    return column->goal == YOKE_GOAL_COMPONENTWISE && !above_noise ? YOKE_POLISHING : YOKE_STUCK;
+}
+
+static void judge(yoke_batch *batch, int j, const void *unused) {
+    (void)unused;
+    yoke_column *column = &batch->columns[j];
+    column->error = error_of(batch, j);
+    if (column->error <= yoke_goal_tolerance(&batch->system, column->goal)) {
         column->stage = YOKE_VERIFIED;
-        round->failed |= !(column->error <= acceptable);
         return;
     }
-    const double error = column->error = error_of(batch, j);
-    if (error <= tolerance) {
-        column->stage = YOKE_VERIFIED;
-        return;
-    }
-    if (!isfinite(error)) {
-        round->failed = true;
-        return;
-    }
-    const bool halved = error <= column->best_error / 2;
-    if (error < column->best_error) {
-        column->best_error = error;
+    const bool halved = column->error <= column->best_error / 2;
+    if (column->error < column->best_error) {
+        column->best_error = column->error;
         copy_column(batch, batch->best, batch->x, j);
     }
-    const double r_size = largest(batch, batch->r, j);
-    const double gain = r_size / column->r_size;
-    column->r_size = r_size;
-    /* GMRES sees only the residual's norm, so it cannot help once that is at rounding level. */
-    const bool above_noise = r_size > 4 * YOKE_EPSILON * size_of_terms(batch, j);
-    const bool out_of_steps = batch->steps >= batch->system.most_steps;
+    if (!halved && column->goal == YOKE_GOAL_COMPONENTWISE && settle(batch, j, 2 * YOKE_EPSILON))
+        return;
 
-    if (halved && !out_of_steps) {
-        double least_gain = batch->system.clustered ? 0.25 : 0x1p-6;
-        round->wants_krylov |= gain > least_gain && above_noise && !in_fp64(batch);
-    } else if (column->best_error <= acceptable) {
-        copy_column(batch, batch->x, batch->best, j);
-        column->error = column->best_error;
-        column->stage = YOKE_VERIFIED;
-    } else if (!round->krylov && above_noise && !out_of_steps && column->stage == YOKE_REFINING) {
-        round->wants_krylov = true;
+    const double before = column->r_size;
+    if (column->stage == YOKE_POLISHING) {
+        /* A step may unsettle rows that had just met the goal, so allow a few that gain nothing. */
+        column->r_size = fmin(mask_residual(batch, j), before);
+        column->idle_steps = column->r_size < before / 4 ? 0 : column->idle_steps + 1;
+        column->stage = column->idle_steps > MOST_IDLE_STEPS ? YOKE_STUCK : YOKE_POLISHING;
     } else {
-        handle_stall(batch, j, round);
+        column->r_size = largest(batch, batch->r, j);
+        column->stage = next_stage(batch, j, halved, column->r_size / before);
+        if (column->stage == YOKE_POLISHING)
+            column->r_size = mask_residual(batch, j);
     }
+    if (!isfinite(column->error) || batch->steps >= batch->system.most_steps)
+        column->stage = YOKE_STUCK;
+    if (column->stage == YOKE_STUCK)
+        settle(batch, j, last_tolerance(batch, column->goal));
 }
 
 static void swap_vectors(const yoke_batch *batch, double *vectors, int one, int other) {
@@ -205,19 +207,19 @@ static void swap_vectors(const yoke_batch *batch, double *vectors, int one, int 
     }
 }
 
-/* Move the verified columns behind the others, and return how many others there are. */
-static int retire(yoke_batch *batch, int active) {
-    for (int j = active - 1; j >= 0; j--) {
-        if (batch->columns[j].stage != YOKE_VERIFIED || j == --active)
+/* Move the columns in this stage behind the others, and return how many others there are. */
+static int move_back(yoke_batch *batch, int count, yoke_column_stage stage) {
+    for (int j = count - 1; j >= 0; j--) {
+        if (batch->columns[j].stage != stage || j == --count)
             continue;
         yoke_column held = batch->columns[j];
-        batch->columns[j] = batch->columns[active];
-        batch->columns[active] = held;
+        batch->columns[j] = batch->columns[count];
+        batch->columns[count] = held;
         double *const moved[] = {batch->b, batch->x, batch->r, batch->best};
         for (size_t i = 0; i < YOKE_COUNT(moved); i++)
-            swap_vectors(batch, moved[i], j, active);
+            swap_vectors(batch, moved[i], j, count);
     }
-    return active;
+    return count;
 }
 
 /* FP64 factors of a matrix that was not scaled are LAPACK's own, up to rounding, so their first
@@ -232,19 +234,46 @@ static void screen_column(yoke_batch *batch, int j, const void *unused) {
         batch->columns[j].stage = YOKE_VERIFIED;
 }
 
-static yoke_status correct(yoke_batch *batch, int active, bool krylov) {
-    if (!krylov) {
-        batch->steps++;
-        return solve(batch, active, batch->r, batch->x);
-    }
+static yoke_status correct_by_gmres(yoke_batch *batch, int count) {
     const int before = batch->steps;
-    for (int first = 0; first < active; first += YOKE_GMRES_WIDTH) {
+    for (int j = 0; j < count; j++)
+        batch->columns[j].stage = YOKE_IN_GMRES;
+    for (int first = 0; first < count; first += YOKE_GMRES_WIDTH) {
         int steps = before;
         yoke_status status =
-            yoke_gmres_cycle(batch, first, (int)yoke_min(YOKE_GMRES_WIDTH, active - first), &steps);
+            yoke_gmres_cycle(batch, first, (int)yoke_min(YOKE_GMRES_WIDTH, count - first), &steps);
         batch->steps = (int)yoke_max(batch->steps, steps);
         YOKE_TRY(status);
     }
+    return YOKE_OK;
+}
+
+static yoke_status polish(yoke_batch *batch, int first, int count) {
+    double *r = yoke_batch_vector(batch, batch->r, first);
+    YOKE_TRY(solve(batch, count, r, NULL, r));
+    for (int j = first; j < first + count; j++)
+        add_polishing_step(batch, j);
+    return YOKE_OK;
+}
+
+static bool any_in(const yoke_batch *batch, int count, yoke_column_stage stage) {
+    for (int j = 0; j < count; j++)
+        if (batch->columns[j].stage == stage)
+            return true;
+    return false;
+}
+
+/* Columns share their passes over the matrix, so if one needs GMRES the others go with it. */
+static yoke_status correct(yoke_batch *batch, int active) {
+    const int unpolished = move_back(batch, active, YOKE_POLISHING);
+    const int before = batch->steps;
+    if (unpolished < active)
+        YOKE_TRY(polish(batch, unpolished, active - unpolished));
+    if (any_in(batch, unpolished, YOKE_IN_GMRES))
+        YOKE_TRY(correct_by_gmres(batch, unpolished));
+    else if (unpolished > 0)
+        YOKE_TRY(solve(batch, unpolished, batch->r, batch->x, batch->x));
+    batch->steps = (int)yoke_max(batch->steps, before + 1);
     return YOKE_OK;
 }
 
@@ -253,23 +282,16 @@ yoke_status yoke_batch_refine(yoke_batch *batch) {
     if (in_fp64(batch) && active >= FEWEST_IN_BULK) {
         YOKE_TRY(yoke_bulk_residuals(batch));
         YOKE_TRY(yoke_batch_for_each(batch, active, screen_column, NULL));
-        active = retire(batch, active);
+        active = move_back(batch, active, YOKE_VERIFIED);
     }
-    bool krylov = false;
     while (active > 0) {
         YOKE_TRY(compute_residuals(batch, active));
-        round_state round = {.krylov = krylov};
-        for (int j = 0; j < active; j++)
-            judge(batch, j, &round);
-        if (round.failed)
+        YOKE_TRY(yoke_batch_for_each(batch, active, judge, NULL));
+        if (any_in(batch, active, YOKE_STUCK))
             return YOKE_ERR_NOT_CONVERGED;
-        active = retire(batch, active);
-        krylov |= round.wants_krylov;
-        bool any_to_correct = false;
-        for (int j = 0; j < active; j++)
-            any_to_correct |= largest(batch, batch->r, j) > 0;
-        if (any_to_correct)
-            YOKE_TRY(correct(batch, active, krylov));
+        active = move_back(batch, active, YOKE_VERIFIED);
+        if (active > 0)
+            YOKE_TRY(correct(batch, active));
     }
     return YOKE_OK;
 }

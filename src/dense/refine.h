@@ -8,7 +8,7 @@
 
 typedef enum {
     YOKE_GOAL_COMPONENTWISE, /* |r| / (|S||x| + |b|), entry by entry, to the system's tolerance */
-    YOKE_GOAL_PROBE,         /* |r| / |b| to 1e-6, which no singular matrix allows */
+    YOKE_GOAL_PROBE,         /* |r| / |b| to 1e-6 or less, which no singular matrix allows */
     YOKE_GOAL_NORMWISE,      /* HPL's scaled residual, to the system's threshold */
 } yoke_goal;
 
@@ -26,16 +26,23 @@ typedef struct {
     uint64_t seed;
 } yoke_system;
 
-typedef enum { YOKE_REFINING, YOKE_CLEANED, YOKE_RESTORED, YOKE_VERIFIED } yoke_column_stage;
+typedef enum {
+    YOKE_STEPPING,
+    YOKE_IN_GMRES,
+    YOKE_POLISHING,
+    YOKE_STUCK,
+    YOKE_VERIFIED
+} yoke_column_stage;
 
 typedef struct {
     /* The caller's: they move with the column, since refinement reorders the batch. */
     yoke_goal goal;
     int64_t source;
     int exponent;
-    bool fits; /* FP64 can hold the answer once it is scaled back */
+    bool fits; /* FP64 can hold the column as scaled, and later its answer */
     /* Refinement's own. */
     yoke_column_stage stage;
+    int idle_steps;
     double error, best_error;
     double b_size, r_size;
 } yoke_column;
@@ -78,6 +85,7 @@ double yoke_goal_tolerance(const yoke_system *system, yoke_goal goal);
 /* One cycle of GMRES on columns first to first + count - 1, at most YOKE_GMRES_WIDTH of them, from
  * their residuals. It adds to x, and to *steps. YOKE_ERR_NOT_CONVERGED if it gives up. */
 #define YOKE_GMRES_WIDTH 7
+#define YOKE_GMRES_VECTORS 320 /* then it restarts */
 yoke_status yoke_gmres_cycle(yoke_batch *batch, int first, int count, int *steps);
 
 /* r = b - S x and magnitudes <= about |S||x| + |b|, for many columns, at the speed of matrix

@@ -35,6 +35,12 @@ static char *panel_buffer(const yoke_factors *factors, int64_t step) {
     return factors->panel_buffer_bytes ? factors->panel_buffers + offset : NULL;
 }
 
+/* The share of the operations that remains once this many columns are done. */
+static double work_left(const yoke_factors *factors, int64_t done) {
+    double side = 1 - (double)done / (double)factors->padded;
+    return side * side * side;
+}
+
 static yoke_status run_panel(yoke_team team, int64_t begin, int64_t end, void *argument) {
     yoke_factors *factors = ((const step_task *)argument)->factors;
     yoke_columns panel = columns_of(factors, begin, end);
@@ -43,8 +49,12 @@ static yoke_status run_panel(yoke_team team, int64_t begin, int64_t end, void *a
         return YOKE_OK;
     if (factors->options.watch && yoke_pivots_hopeless(factors, panel.end))
         return YOKE_ERR_SINGULAR;
-    double left = 1 - (double)panel.begin / (double)factors->padded;
-    yoke_progress(factors->context, "factoring", 1 - left * left * left);
+    yoke_progress(factors->context, "factoring", 1 - work_left(factors, panel.begin));
+    if (factors->options.lighten && yoke_updates_are_small(factors, panel.begin, panel.end)) {
+        team.engine = &factors->light;
+        factors->light_share += work_left(factors, panel.begin) - work_left(factors, panel.end);
+    }
+    factors->buffer_engines[begin % YOKE_PANEL_BUFFERS] = team.engine;
     if (!panel_buffer(factors, begin))
         return YOKE_OK;
     return yoke_pack_left(team, yoke_view_at(factors->values, panel.end, panel.begin),
@@ -55,6 +65,7 @@ static yoke_status run_panel(yoke_team team, int64_t begin, int64_t end, void *a
 static yoke_status run_update(yoke_team team, int64_t begin, int64_t end, void *argument) {
     const step_task *task = argument;
     const yoke_factors *factors = task->factors;
+    team.engine = factors->buffer_engines[task->step % YOKE_PANEL_BUFFERS];
     return yoke_apply_panel(team, factors, columns_of(factors, task->step, task->step + 1),
                             panel_buffer(factors, task->step), columns_of(factors, begin, end));
 }

@@ -22,14 +22,16 @@
 
 static yoke_factor_options factor_options(const yoke_lu *solver, yoke_precision precision,
                                           yoke_method method) {
-    return (yoke_factor_options){.n = solver->a.n,
-                                 .precision = precision,
-                                 .method = method,
-                                 .transposed = solver->plan.transposed,
-                                 .panel_width = solver->options.panel_width,
-                                 .interval = solver->options.interval,
-                                 .watch = precision != YOKE_PRECISION_FP64 &&
-                                          precision != solver->options.precision};
+    return (yoke_factor_options){
+        .n = solver->a.n,
+        .precision = precision,
+        .method = method,
+        .transposed = solver->plan.transposed,
+        .panel_width = solver->options.panel_width,
+        .interval = solver->options.interval,
+        .lighten = method == YOKE_METHOD_CHOLESKY && precision == YOKE_PRECISION_INT16 &&
+                   precision != solver->options.precision,
+        .watch = precision != YOKE_PRECISION_FP64 && precision != solver->options.precision};
 }
 
 static yoke_status allocate_vectors(yoke_lu *solver) {
@@ -50,6 +52,7 @@ static yoke_status allocate_vectors(yoke_lu *solver) {
 static yoke_status prepare(yoke_lu *solver, yoke_context *context, yoke_matrix a,
                            const yoke_solve_options *options) {
     solver->context = context;
+    solver->a.n = 0;
     solver->options = options ? *options : (yoke_solve_options){0};
     solver->factors.memory = solver->memory = (yoke_workspace){0};
     solver->factored = solver->tested = solver->has_probe_x = solver->plan.transposed = false;
@@ -95,6 +98,7 @@ static yoke_status factor(yoke_lu *solver, bool *failed) {
     solver->report.factorizations++;
     solver->report.iterations = 0;
     yoke_status status = yoke_factors_compute(factors);
+    solver->report.int8_share = options.precision == YOKE_PRECISION_INT8 ? 1 : factors->light_share;
     solver->factored = status == YOKE_OK;
     *failed = status == YOKE_ERR_SINGULAR;
     if (*failed)

@@ -120,13 +120,23 @@ yoke_status yoke_read_create_matrix(const yoke_scanner *scanner, int64_t rows, i
     return YOKE_OK;
 }
 
-yoke_status yoke_matrix_read(yoke_context *context, const char *path, yoke_matrix *out) {
+static yoke_status read_file(yoke_context *context, const char *path, bool square,
+                             yoke_matrix *out) {
     *out = (yoke_matrix){0};
     yoke_scanner *scanner = NULL;
     YOKE_TRY(yoke_scanner_create(context, path, &scanner));
+    scanner->square = square;
     yoke_status status = yoke_read_any(scanner, out);
     if (status != YOKE_OK)
         yoke_matrix_destroy(out);
     yoke_scanner_destroy(scanner);
     return status;
+}
+
+yoke_status yoke_matrix_read(yoke_context *context, const char *path, yoke_matrix *out) {
+    return read_file(context, path, false, out);
+}
+
+yoke_status yoke_matrix_read_square(yoke_context *context, const char *path, yoke_matrix *out) {
+    return read_file(context, path, true, out);
 }

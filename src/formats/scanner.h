@@ -15,6 +15,7 @@ typedef struct {
     yoke_context *context;
     const char *path;
     yoke_span window;   /* read from the file but not yet consumed */
+    bool square;        /* the caller takes nothing else, which can settle a table's reading */
     bool exhausted;     /* the window reaches the end of the file */
     int64_t lines_done; /* before the window */
     size_t piece_bytes; /* the text that one task parses */

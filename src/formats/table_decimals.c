@@ -76,7 +76,7 @@ static yoke_status settle_pairs(yoke_scanner *scanner, int64_t header_cells,
         return YOKE_OK;
 
     if (!found.one_column) {
-        if (header_cells == 2 && layout->columns == 2)
+        if ((scanner->square && found.rows == 2) || (header_cells == 2 && layout->columns == 2))
             return YOKE_OK;
         /* Programs write decimals either to one length or without trailing zeros. */
         bool integers = found.padded && found.uneven && !found.hint && header_cells != 1;

@@ -112,25 +112,28 @@ static double rounded(double value, int digits, int least_exponent) {
     return ldexp(nearbyint(ldexp(value, digits - 1 - exponent)), exponent + 1 - digits);
 }
 
-/* One operand is the identity, so the product shows the other as it was rounded. Each line holds
- * 2^14, which makes its scale 1. Few digits make many ties. */
+/* Make one operand the identity, so that the product shows the other as it was rounded. Each of
+ * its lines holds 2^14, which makes the scale 1. Few digits make many ties. */
+static void fill_for_rounding(bool left, int digits, uint64_t *state) {
+    for (int line = 0; line < COLUMNS; line++) {
+        for (int k = 0; k < COLUMNS; k++) {
+            double value = rounded(test_uniform(state) + 0x1p-9, digits, -99);
+            value = k == 0 ? 0x1p14 : ldexp(value, (int)(test_random(state) % 40) - 25);
+            a[line + k * ROWS] = left ? (float)value : (float)(line == k);
+            b[k + line * COLUMNS] = left ? (float)(line == k) : (float)value;
+        }
+    }
+}
+
 static void check_rounding(const yoke_update_kernel *kernel, int digits, int least_exponent) {
     uint64_t state = 2;
     for (int round = 0; round < 200; round++) {
         bool left = round % 2;
-        float *values = left ? a : b;
-        for (int line = 0; line < COLUMNS; line++) {
-            for (int k = 0; k < COLUMNS; k++) {
-                double value = rounded(test_uniform(&state) + 0x1p-9, digits + round % 7 * 2, -99);
-                value = k == 0 ? 0x1p14 : ldexp(value, (int)(test_random(&state) % 40) - 25);
-                a[line + k * ROWS] = left ? (float)value : (float)(line == k);
-                b[k + line * COLUMNS] = left ? (float)(line == k) : (float)value;
-            }
-        }
+        fill_for_rounding(left, digits + round % 7 * 2, &state);
         multiply(kernel, COLUMNS);
         for (int j = 0; j < COLUMNS; j++) {
             for (int i = 0; i < COLUMNS; i++) {
-                double value = values[i + j * (left ? ROWS : COLUMNS)];
+                double value = left ? a[i + j * ROWS] : b[i + j * COLUMNS];
                 if (-c[i + j * ROWS] != rounded(value, digits, least_exponent))
                     fail_msg("%s rounds %a to %a", kernel->name, value, -c[i + j * ROWS]);
             }

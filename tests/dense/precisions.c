@@ -144,41 +144,41 @@ static void panel_widths_and_intervals(void **state) {
     }
 }
 
-static void expect_choice(yoke_matrix a, yoke_precision precision, int factorizations) {
+static yoke_solve_report expect_choice(yoke_matrix a, yoke_precision precision,
+                                       int factorizations) {
     yoke_matrix b = new_uniform(a.rows, 1, 1);
     yoke_matrix x = new_zeros(a.rows, 1);
     yoke_solve_report report = {0};
     expect_status(yoke_solve(context, a, b, x, NULL, &report), YOKE_OK);
     expect(report.precision == precision && report.factorizations == factorizations,
-           "%s after %d factorizations", yoke_precision_name(report.precision),
-           report.factorizations);
+           "n=%" PRId64 ": %s after %d factorizations", a.rows,
+           yoke_precision_name(report.precision), report.factorizations);
+    expect_small_residual(a, b, x);
     free_matrices();
+    return report;
+}
+
+static void check_choices(const char *level) {
+    if (strcmp(level, "avx2") != 0 && strcmp(level, "avx512-vnni") != 0)
+        return;
+    name_case("%s", level);
+    expect_choice(new_uniform(60, 60, 2), YOKE_PRECISION_FP64, 1);
+    expect_choice(new_uniform(700, 700, 3), YOKE_PRECISION_FP32, 1);
+    expect_choice(new_spectrum(500, SPECTRUM_GEOMETRIC, 1e12, 4), YOKE_PRECISION_FP64, 2);
+    expect_choice(new_filled(fill_shifted, 3000, 5), YOKE_PRECISION_INT8, 1);
+    if (SIZED(false, true))
+        return;
+    expect_choice(new_uniform(4200, 4200, 6), YOKE_PRECISION_INT16, 1);
+    expect_choice(new_spectrum(2000, SPECTRUM_GEOMETRIC, 1e12, 7), YOKE_PRECISION_FP64, 2);
+    double share =
+        expect_choice(new_filled(fill_kernel, 4200, 8), YOKE_PRECISION_INT16, 1).int8_share;
+    expect(share > 0.3 && share < 0.95, "%g of the kernel matrix's updates were in int8", share);
 }
 
 /* A wrong choice still gives the right answer, so only this shows one. */
 static void auto_chooses_well(void **state) {
     (void)state;
-    static const char *const tuned[] = {"avx2", "avx512-vnni"};
-    if (SIZED(false, true))
-        skip();
-    FOR_EACH(level, tuned) {
-        setenv("YOKE_ISA", *level, 1);
-        yoke_context *trial = NULL;
-        bool present = yoke_context_create(NULL, &trial) == YOKE_OK;
-        yoke_context_destroy(trial);
-        if (present)
-            replace_context((yoke_context_options){0});
-        unsetenv("YOKE_ISA");
-        if (!present)
-            continue;
-        name_case("%s", *level);
-        expect_choice(new_uniform(60, 60, 2), YOKE_PRECISION_FP64, 1);
-        expect_choice(new_uniform(700, 700, 3), YOKE_PRECISION_FP32, 1);
-        expect_choice(new_uniform(4200, 4200, 4), YOKE_PRECISION_INT16, 1);
-        expect_choice(new_filled(fill_kernel, 4200, 5), YOKE_PRECISION_INT16, 1);
-        expect_choice(new_filled(fill_shifted, 3000, 6), YOKE_PRECISION_INT8, 1);
-        expect_choice(new_spectrum(2000, SPECTRUM_GEOMETRIC, 1e12, 7), YOKE_PRECISION_FP64, 2);
-    }
+    for_each_level(check_choices);
 }
 
 static void names(void **state) {

@@ -125,6 +125,44 @@ static void an_answer_that_overflows_is_refused(void **state) {
     }
 }
 
+/* The answers have exact zeros, or entries far below the others that matter once unscaled. */
+static void columns_of_the_inverse_of_scaled_sparse_matrices(void **state) {
+    (void)state;
+    for (uint64_t seed = 0; seed < SIZED(300, 40); seed++) {
+        int64_t n = 5 + (int64_t)(seed * 7 % 130);
+        yoke_matrix a = new_filled(fill_shifted, n, seed);
+        keep_band(a, (int64_t)(seed % 3), (int64_t)(seed / 3 % 3));
+        scale_rows(transposed(a), (double)(seed % 5) * 40, seed);
+        yoke_matrix b = new_zeros(n, 3);
+        for (int64_t j = 0; j < b.columns; j++)
+            *yoke_matrix_at(b, j * (n - 1) / 2, j) = 1;
+        yoke_matrix x = new_zeros(n, b.columns);
+        name_case("seed %d", (int)seed);
+        if (expect_status(yoke_solve(context, a, b, x, NULL, NULL), YOKE_OK))
+            expect_small_residual(a, b, x);
+        free_matrices();
+    }
+}
+
+static void the_whole_range_of_fp64_at_once(void **state) {
+    (void)state;
+    double entries[] = {1, 0, 0, 1};
+    double values[] = {1e200, 1e-200};
+    yoke_matrix identity = {.data = entries, .rows = 2, .columns = 2};
+    yoke_matrix b = {.data = values, .rows = 2, .columns = 1};
+    yoke_matrix x = new_zeros(2, 1);
+    expect_status(yoke_solve(context, identity, b, x, NULL, NULL), YOKE_OK);
+    expect(same_bits(x, b), "x is (%g, %g)", x.data[0], x.data[1]);
+    values[0] = 1e300;
+    values[1] = 1e-300;
+    expect_error(yoke_solve(context, identity, b, x, NULL, NULL), YOKE_ERR_NOT_CONVERGED,
+                 "orders of magnitude");
+
+    yoke_matrix a = new_uniform(60, 60, 1);
+    scale_rows(transposed(a), 340, 2);
+    check_system(a, new_uniform(60, 1, 3), "columns over 340 orders");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         dense_test(rows_over_180_orders),
@@ -135,6 +173,8 @@ int main(void) {
         dense_test(extreme_entries),
         dense_test(entries_near_the_largest_double),
         dense_test(a_few_outliers),
+        dense_test(columns_of_the_inverse_of_scaled_sparse_matrices),
+        dense_test(the_whole_range_of_fp64_at_once),
         dense_test(an_answer_that_overflows_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

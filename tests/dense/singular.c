@@ -1,4 +1,5 @@
 /* Exactly singular matrices are reported as singular, even when the system has solutions. */
+#include "dense/random.h"
 #include "dense/support/fixture.h"
 
 /* Whole numbers from -9 to 9, so that sums and products are exact. */
@@ -161,12 +162,33 @@ static void textbook_matrices(void **state) {
     }
 }
 
+/* Two equal rows whose entries of the probe differ by less than 1e-6: it nearly has a solution. */
+static void a_probe_that_nearly_misses(void **state) {
+    (void)state;
+    enum { N = 300 };
+    double probe[N];
+    for (uint64_t seed = 0;; seed++) {
+        uint64_t stream = seed;
+        yoke_random_vector(&stream, probe, N, N);
+        for (int pair = 0; pair < N * N; pair++) {
+            if (pair / N == pair % N || fabs(probe[pair / N] - probe[pair % N]) > 5e-7)
+                continue;
+            yoke_matrix a = new_filled(fill_shifted, N, 1);
+            copy_matrix(column_of(transposed(a), pair / N), column_of(transposed(a), pair % N));
+            expect_singular(a,
+                            (yoke_solve_options){.seed = seed, .precision = YOKE_PRECISION_INT8});
+            return;
+        }
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         dense_test(small_matrices),
         dense_test(larger_matrices),
         dense_test(from_each_precision),
         dense_test(textbook_matrices),
+        dense_test(a_probe_that_nearly_misses),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

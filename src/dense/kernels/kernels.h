@@ -14,6 +14,9 @@
 /* The most vectors that one thin product takes. */
 #define YOKE_THIN_MOST 64
 
+/* Terms this small lose digits to underflow, so no error is measured against less. */
+#define YOKE_UNDERFLOW_FLOOR 0x1p-1000
+
 struct yoke_team;
 
 /* C -= A B, where A is rows x depth. */
@@ -106,6 +109,7 @@ typedef struct {
     void (*from_fp64)(const double *source, double factor, void *target, int64_t count);
     void (*to_fp64)(const void *source, double factor, const double *base, double *target,
                     int64_t count);
+    /* target = |x| + YOKE_UNDERFLOW_FLOOR */
     void (*magnitudes)(const void *x, void *target, int64_t count);
     /* The largest |x|, and the largest |x| / |y| with 0 / 0 as 0. A NaN is the largest. */
     double (*largest)(const void *x, int64_t count);

@@ -15,7 +15,8 @@ static void to_fp64(const void *source, double factor, const double *base, doubl
 
 static void take_magnitudes(const void *x, void *target, int64_t count) {
     for (int64_t i = 0; i < count; i += LANES)
-        store((real *)target + i, magnitude(load((const real *)x + i)));
+        store((real *)target + i,
+              magnitude(load((const real *)x + i)) + (real)YOKE_UNDERFLOW_FLOOR);
 }
 
 static double largest(const void *x, int64_t count) {

@@ -62,7 +62,7 @@ static void measure(contest *match, bench_side yoke, const problem *system) {
             add_peers(match, system, called, 1);
     }
     bench_options options = {.budget_seconds = 0.4 * (double)match->count,
-                             .least_repeats = n < 3000 ? 7 : (n < 6000 ? 3 : 2),
+                             .least_repeats = n < 3000 ? 13 : (n < 6000 ? 5 : 3),
                              .repeats = match->chosen->repeats};
     bench_measure(match->sides, match->count, &options);
     drop_wrong_peers(match);

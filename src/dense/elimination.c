@@ -56,8 +56,9 @@ yoke_status yoke_apply_panel(yoke_team team, const yoke_factors *factors, yoke_c
         update.packed_a =
             packed + (top - panel.end) * yoke_packed_line_bytes(team.engine, update.depth);
     if (!cholesky)
-        YOKE_TRY(yoke_team_for(team, "solve rows", update.columns, factors->in_tasks ? ROW_BLOCK_GRAIN : update.columns, solve_row_block,
-                               &(row_block){factors, panel, target.begin}));
+        YOKE_TRY(yoke_team_for(team, "solve rows", update.columns,
+                               factors->in_tasks ? ROW_BLOCK_GRAIN : update.columns,
+                               solve_row_block, &(row_block){factors, panel, target.begin}));
     return yoke_multiply(team, &update);
 }
 

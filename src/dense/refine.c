@@ -98,6 +98,11 @@ static double size_of_terms(const yoke_batch *batch, int j) {
     return batch->system.norm * largest(batch, batch->x, j) + batch->columns[j].b_size;
 }
 
+/* The part of a probe's relative residual that rounding hides. */
+static double probe_noise(const yoke_batch *batch, int j) {
+    return YOKE_EPSILON / 8 * largest(batch, batch->magnitudes, j) / batch->columns[j].b_size;
+}
+
 static double error_of(const yoke_batch *batch, int j) {
     const yoke_column *column = &batch->columns[j];
     if (column->goal == YOKE_GOAL_COMPONENTWISE)
@@ -108,7 +113,7 @@ static double error_of(const yoke_batch *batch, int j) {
     if (column->goal == YOKE_GOAL_PROBE) {
         /* With a huge x, rounding alone could make the residual vanish. With a modest one, ask for
          * more, since a singular matrix passes about as often as the tolerance is large. */
-        double noise = YOKE_EPSILON / 8 * largest(batch, batch->magnitudes, j) / column->b_size;
+        double noise = probe_noise(batch, j);
         double wanted = fmin(PROBE_TOLERANCE, fmax(1e-10, 1e4 * noise));
         return (residual / column->b_size + noise) * (PROBE_TOLERANCE / wanted);
     }
@@ -152,6 +157,9 @@ static bool settle(yoke_batch *batch, int j, double tolerance) {
  */
 static yoke_column_stage next_stage(const yoke_batch *batch, int j, bool halved, double gain) {
     const yoke_column *column = &batch->columns[j];
+    if (column->goal == YOKE_GOAL_PROBE && column->stage == YOKE_IN_GMRES &&
+        probe_noise(batch, j) > PROBE_TOLERANCE)
+        return YOKE_STUCK;
     /* GMRES sees only the residual's norm, so it cannot help once that is at rounding level. */
     const bool above_noise = column->r_size > 4 * YOKE_EPSILON * size_of_terms(batch, j);
     const bool slow =

@@ -1,8 +1,8 @@
 # Each kernel source is compiled once for each instruction set, with that set's flags on that
 # object alone, and defines yoke_<precision>_<set>. select.c lists the results.
 set(portable_flags "")
-set(avx2_flags -mavx2 -mfma -mprfchw -DYOKE_VECTOR_AVX2)
-set(avx512_flags -mfma -mprfchw -mavx512f -mavx512bw -mavx512dq -mavx512vl -DYOKE_VECTOR_AVX512)
+set(avx2_flags -mavx2 -mfma -DYOKE_VECTOR_AVX2)
+set(avx512_flags -mfma -mavx512f -mavx512bw -mavx512dq -mavx512vl -DYOKE_VECTOR_AVX512)
 set(avx512_vnni_flags ${avx512_flags} -mavx512vnni -DYOKE_VECTOR_VNNI)
 set(avx512_bf16_flags ${avx512_flags} -mavx512bf16 -DYOKE_VECTOR_BF16)
 

@@ -156,7 +156,7 @@ INLINE void exchange_in_group(real *a, int64_t leading, const int width, const i
         UNROLL
         for (int j = 0; j < width; j++) {
             if (ahead)
-                __builtin_prefetch(columns[j] + (pivot + width * leading), 1, 2);
+                __builtin_prefetch(columns[j] + (pivot + width * leading), 0, 2);
             exchange_pair(columns[j], i, pivot);
         }
     }
@@ -173,8 +173,8 @@ static void exchange_rows(void *a, int64_t leading, int64_t columns, const int32
             exchange_in_group(group, leading, YOKE_COLUMN_GROUP, pivots, begin, end, false);
             continue;
         }
-        for (int64_t pair = 0; pair < YOKE_COLUMN_GROUP; pair += 2)
-            exchange_in_group(group + pair * leading, leading, 2, pivots, begin, end, true);
+        for (int64_t half = 0; half < YOKE_COLUMN_GROUP; half += 4)
+            exchange_in_group(group + half * leading, leading, 4, pivots, begin, end, true);
     }
     for (; j < columns; j++) {
         for (int64_t step = begin; step < end; step++) {

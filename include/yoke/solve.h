@@ -69,6 +69,7 @@ typedef struct {
 /* Solve A X = B for a square a. b and x have a column for each system, in any order.
  *
  * a and b are left unchanged, except that x may be b itself; x must not otherwise overlap them.
+ * Bad input and a singular matrix leave x alone; after another error some columns may be written.
  * options and report may be NULL.
  * Errors: YOKE_ERR_ARGUMENT (sizes, NaN, infinity), YOKE_ERR_MEMORY, YOKE_ERR_SINGULAR,
  * YOKE_ERR_NOT_CONVERGED (as when the answer overflows), YOKE_ERR_CANCELLED. */

@@ -19,7 +19,7 @@ INLINE accumulator accumulate(accumulator sum, vector a, vector b) {
 enum {
     TILE_VECTORS = 2,
     TILE_COLUMNS = VECTOR_REGISTERS / 4,
-    CHUNK_WORDS = 64,
+    CHUNK_WORDS = 128,
     SUM_BITS = 16,
     RIGHT_LIMIT = 64,
 };
@@ -49,8 +49,11 @@ INLINE accumulator accumulate(accumulator sum, vector a, vector b) {
 enum { PER_WORD = 4, LEFT_OFFSET = 128 };
 
 INLINE vector finish(accumulator sum) {
-    if (SUM_BITS == 16)
-        sum = signed_field(sum + (sum << 16), 16, 16);
+
+#if !defined(YOKE_VECTOR_VNNI) && (defined(YOKE_VECTOR_AVX2) || defined(YOKE_VECTOR_AVX512))
+    sum = multiply_pairs_i16(sum, (u32v){0} + 0x10001);
+#endif
+
     return __builtin_convertvector((i32v)sum, f32v);
 }
 

@@ -13,6 +13,9 @@
 
 #include "tile.inc"
 
+/* Sums of 16 bits come two to a lane, each over half of a word's entries. */
+enum { SUMS = 32 / SUM_BITS, SLOTS_PER_SUM = PER_WORD / SUMS };
+
 enum { GROUP = PER_WORD * LANES, CHUNK_DEPTH = PER_WORD * CHUNK_WORDS, ENTRY_BITS = 32 / PER_WORD };
 
 INLINE int64_t words_for(int64_t depth) {
@@ -28,6 +31,15 @@ static int64_t line_bytes(const yoke_update_kernel *self, int64_t depth) {
     return line_words(depth) * (int64_t)sizeof(float);
 }
 
+/* Which of a lane's sums entry k of the depth goes to, and the most entries that one gets. */
+INLINE int sum_of(int64_t k) {
+    return (int)((uint64_t)k / ((uint64_t)LANES * SLOTS_PER_SUM) % SUMS);
+}
+
+INLINE int64_t longest_sum(int64_t depth) {
+    return yoke_min(depth, words_for(depth) * SLOTS_PER_SUM);
+}
+
 /* Where the squares may have left FP32's range, the norm is bounded from the largest entry.
  * Chunks that are zero, or too small to scale, get scale 0. */
 INLINE vector safe_scale(vector largest, vector squares, int64_t depth, bool left) {
@@ -41,9 +53,9 @@ INLINE vector inverse_or_zero(vector scale) {
 }
 
 /* One word a lane, from the entries at source, source + step and so on, of which `present` exist.
- * Adds the entries as encoded, taken as signed integers, to *total. */
+ * Adds the entries as encoded, taken as signed integers, to the totals of their sums. */
 INLINE vector pack_word(const float *source, int64_t step, int64_t present, vector scale, bool left,
-                        i32v *total) {
+                        i32v totals[SUMS]) {
     u32v word = {0};
     UNROLL
     for (int slot = 0; slot < PER_WORD; slot++) {
@@ -51,32 +63,35 @@ INLINE vector pack_word(const float *source, int64_t step, int64_t present, vect
         u32v high = encode(value * scale, left) << (32 - ENTRY_BITS);
         word |= high >> (32 - ENTRY_BITS * (slot + 1));
         if (LEFT_OFFSET)
-            *total += (i32v)high >> (32 - ENTRY_BITS);
+            totals[slot / SLOTS_PER_SUM] += (i32v)high >> (32 - ENTRY_BITS);
     }
     return (vector)word;
 }
 
 INLINE void pack_left_chunk(const float *a, int64_t leading, int64_t depth, float *packed) {
     vector largest = {0};
-    vector squares[2] = {0};
+    vector squares[SUMS][2] = {0};
     for (int64_t k = 0; k < depth; k += 2) {
         UNROLL
-        for (int half = 0; half < 2; half++) {
-            vector value = load(a + (k + half) * leading);
-            __builtin_prefetch(a + (k + half) * leading + 32, 0, 2);
+        for (int odd = 0; odd < 2; odd++) {
+            vector value = load(a + (k + odd) * leading);
+            vector *sum = &squares[sum_of(k)][odd];
+            __builtin_prefetch(a + (k + odd) * leading + 32, 0, 2);
             largest = larger(largest, magnitude(value));
-            squares[half] = multiply_add(value, value, squares[half]);
+            *sum = multiply_add(value, value, *sum);
         }
     }
-    vector scale = safe_scale(largest, squares[0] + squares[1], depth, true);
+    vector longest =
+        larger(squares[0][0] + squares[0][1], squares[SUMS - 1][0] + squares[SUMS - 1][1]);
+    vector scale = safe_scale(largest, longest, longest_sum(depth), true);
     store(packed, inverse_or_zero(scale));
     packed += (int64_t)HEADER_WORDS * LANES;
-    i32v unused = {0};
+    i32v unused[SUMS] = {0};
     for (int64_t group = 0; group < depth; group += GROUP) {
         int64_t present = (depth - group) / LANES;
         for (int64_t k = group; k < group + LANES; k++, packed += LANES)
             store(packed,
-                  pack_word(a + k * leading, LANES * leading, present, scale, true, &unused));
+                  pack_word(a + k * leading, LANES * leading, present, scale, true, unused));
     }
 }
 
@@ -92,22 +107,26 @@ static void pack_left(const yoke_update_kernel *self, const void *a, int64_t lea
 
 INLINE void pack_right_chunk(const float *b, int64_t depth, float *packed) {
     vector largest = {0};
-    vector squares = {0};
+    vector squares[SUMS] = {0};
     for (int64_t k = 0; k < depth; k += LANES) {
         vector value = load(b + k);
         largest = larger(largest, magnitude(value));
-        squares = multiply_add(value, value, squares);
+        squares[sum_of(k)] = multiply_add(value, value, squares[sum_of(k)]);
     }
-    vector scale =
-        safe_scale(splat(largest_lane(largest)), splat(sum_lanes(squares)), depth, false);
-    i32v total = {0};
+    vector longest = larger(splat(sum_lanes(squares[0])), splat(sum_lanes(squares[SUMS - 1])));
+    vector scale = safe_scale(splat(largest_lane(largest)), longest, longest_sum(depth), false);
+    i32v totals[SUMS] = {0};
     for (int64_t k = 0; k < depth; k += GROUP)
         store(packed + HEADER_WORDS + k / PER_WORD,
-              pack_word(b + k, LANES, (depth - k) / LANES, scale, false, &total));
+              pack_word(b + k, LANES, (depth - k) / LANES, scale, false, totals));
     packed[0] = inverse_or_zero(scale)[0];
-    /* The accumulator starts at minus what the offset of A will add to it. */
-    int32_t excess = LEFT_OFFSET * (int32_t)sum_lanes(__builtin_convertvector(total, f32v));
-    uint32_t start = (uint32_t)-excess & UINT32_MAX >> (32 - SUM_BITS);
+    /* Each sum starts at minus what the offset of A will add to it. */
+    uint32_t start = 0;
+    for (int sum = 0; LEFT_OFFSET && sum < SUMS; sum++) {
+        int32_t excess =
+            LEFT_OFFSET * (int32_t)sum_lanes(__builtin_convertvector(totals[sum], f32v));
+        start |= ((uint32_t)-excess & UINT32_MAX >> (32 - SUM_BITS)) << (sum * SUM_BITS);
+    }
     memcpy(packed + 1, &start, sizeof start);
 }
 

@@ -122,7 +122,7 @@ INLINE void pack_right_chunk(const float *b, int64_t depth, float *packed) {
     packed[0] = inverse_or_zero(scale)[0];
     /* Each sum starts at minus what the offset of A will add to it. */
     uint32_t start = 0;
-    for (int sum = 0; LEFT_OFFSET && sum < SUMS; sum++) {
+    for (int sum = 0; LEFT_OFFSET != 0 && sum < SUMS; sum++) {
         int32_t excess =
             LEFT_OFFSET * (int32_t)sum_lanes(__builtin_convertvector(totals[sum], f32v));
         start |= ((uint32_t)-excess & UINT32_MAX >> (32 - SUM_BITS)) << (sum * SUM_BITS);

@@ -61,7 +61,8 @@ static const cli_option solve_options[] = {
 /* The same memory, seen the other way round. */
 static yoke_matrix transposed(yoke_matrix matrix) {
     yoke_order order = matrix.order == YOKE_ROW_MAJOR ? YOKE_COLUMN_MAJOR : YOKE_ROW_MAJOR;
-    return (yoke_matrix){matrix.data, matrix.columns, matrix.rows, matrix.leading, order};
+    return (yoke_matrix){matrix.data,    matrix.columns, matrix.rows,
+                         matrix.leading, order,          matrix.field};
 }
 
 /* pandas heads unnamed columns with 0, 1, 2, ..., which leaves one row too many. */

@@ -22,7 +22,7 @@ static void *allocate_touched(int64_t count, size_t size) {
 
 static yoke_matrix new_matrix(int64_t rows, int64_t columns) {
     return (yoke_matrix){allocate_touched(rows * columns, sizeof(double)), rows, columns, rows,
-                         YOKE_COLUMN_MAJOR};
+                         .order = YOKE_COLUMN_MAJOR};
 }
 
 static size_t bytes_of(yoke_matrix a) {

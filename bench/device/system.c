@@ -20,7 +20,7 @@ size_t matrix_bytes(yoke_matrix a) {
 
 /* Like NumPy, ask for huge pages. */
 static yoke_matrix new_matrix(int64_t rows, int64_t columns) {
-    yoke_matrix a = {NULL, rows, columns, rows, YOKE_COLUMN_MAJOR};
+    yoke_matrix a = {NULL, rows, columns, rows, .order = YOKE_COLUMN_MAJOR};
     a.data =
         mmap(NULL, matrix_bytes(a), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (a.data == MAP_FAILED)

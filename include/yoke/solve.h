@@ -44,6 +44,10 @@ typedef enum {
 /* "auto", "on" or "off"; NULL past the last. */
 YOKE_API const char *yoke_scaling_name(yoke_scaling scaling);
 
+/* Which entries of the matrix are read. With one triangle, the matrix is symmetric or Hermitian:
+ * the other triangle and the imaginary parts of the diagonal may hold anything. */
+typedef enum { YOKE_STORED_FULL = 0, YOKE_STORED_LOWER, YOKE_STORED_UPPER } yoke_stored;
+
 /* Room for a list of devices' names. One that does not fit ends in "...". */
 #define YOKE_DEVICES_SIZE 128
 
@@ -66,6 +70,9 @@ typedef struct {
     /* The data of a, b and x are addresses on this device, and no work on them is pending. Default:
      * they are on the host. */
     yoke_device *device;
+    /* Use the complex conjugate of A. With transpose, that solves A^H X = B. */
+    bool conjugate;
+    yoke_stored stored;
 } yoke_solve_options;
 
 typedef struct {
@@ -86,6 +93,7 @@ typedef struct {
 } yoke_solve_report;
 
 /* Solve A X = B for a square a. b and x have a column for each system, in any order.
+ * Each of a and b is real or complex; x is complex if either is, and otherwise real.
  *
  * a and b are left unchanged, except that x may be b itself; x must not otherwise overlap them.
  * Bad input and a singular matrix leave x alone; after another error some columns may be written.
@@ -109,6 +117,10 @@ YOKE_API yoke_status yoke_lu_create(yoke_context *context, yoke_matrix a,
  * of a higher precision. Arguments and errors: as for yoke_solve(). */
 YOKE_API yoke_status yoke_lu_solve(yoke_lu *lu, bool transpose, yoke_matrix b, yoke_matrix x,
                                    yoke_solve_report *report);
+
+/* Solve A^H X = B likewise. */
+YOKE_API yoke_status yoke_lu_solve_adjoint(yoke_lu *lu, yoke_matrix b, yoke_matrix x,
+                                           yoke_solve_report *report);
 
 /* Describe the factors. iterations and backward_error are 0; seconds is the time to make them. */
 YOKE_API yoke_solve_report yoke_lu_report(const yoke_lu *lu);

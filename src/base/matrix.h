@@ -10,7 +10,8 @@ yoke_status yoke_matrix_validate(yoke_context *context, const char *name, yoke_m
 /* The same memory seen as the transpose. */
 static inline yoke_matrix yoke_matrix_transposed(yoke_matrix matrix) {
     yoke_order other = matrix.order == YOKE_ROW_MAJOR ? YOKE_COLUMN_MAJOR : YOKE_ROW_MAJOR;
-    return (yoke_matrix){matrix.data, matrix.columns, matrix.rows, matrix.leading, other};
+    return (yoke_matrix){matrix.data,    matrix.columns, matrix.rows,
+                         matrix.leading, other,          matrix.field};
 }
 
 #endif

@@ -73,7 +73,7 @@ yoke_status yoke_columns_check(const yoke_lu *solver, yoke_matrix *b, yoke_matri
         return YOKE_OK;
     const yoke_home *home = &solver->a.home;
     yoke_matrix a = {home->device ? home->address : (void *)solver->a.stored.data, n, n,
-                     solver->a.stored.leading, YOKE_COLUMN_MAJOR};
+                     solver->a.stored.leading, .order = YOKE_COLUMN_MAJOR};
     bool in_place = x->data == b->data && row_step(*x) == row_step(*b) &&
                     (b->columns == 1 || (x->order == b->order && x->leading == b->leading));
     if (overlap(*x, a) || (!in_place && overlap(*x, *b)))

@@ -63,7 +63,7 @@ static yoke_status refuse_not_finite(yoke_lu *solver) {
     YOKE_TRY(yoke_home_reveal(&solver->a));
     const yoke_view stored = solver->a.stored;
     yoke_matrix a = {(double *)stored.data, solver->a.n, solver->a.n, stored.leading,
-                     stored.transposed ? YOKE_ROW_MAJOR : YOKE_COLUMN_MAJOR};
+                     .order = stored.transposed ? YOKE_ROW_MAJOR : YOKE_COLUMN_MAJOR};
     return yoke_check_finite(solver->context, "the matrix",
                              solver->options.transpose ? yoke_matrix_transposed(a) : a);
 }

@@ -350,6 +350,11 @@ yoke_status yoke_lu_solve(yoke_lu *lu, bool transpose, yoke_matrix b, yoke_matri
     return status;
 }
 
+yoke_status yoke_lu_solve_adjoint(yoke_lu *lu, yoke_matrix b, yoke_matrix x,
+                                  yoke_solve_report *report) {
+    return yoke_lu_solve(lu, true, b, x, report);
+}
+
 yoke_solve_report yoke_lu_report(const yoke_lu *lu) {
     yoke_solve_report report = lu->report;
     report.iterations = 0;

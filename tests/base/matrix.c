@@ -41,14 +41,18 @@ static void validation_names_the_fault(void **state) {
     (void)state;
     yoke_context *context = &(yoke_context){0};
     double data[12] = {0};
-    assert_fails(context, yoke_matrix_validate(context, "b", &(yoke_matrix){data, 3, 2, 2, 0}),
+    assert_fails(context,
+                 yoke_matrix_validate(context, "b", &(yoke_matrix){data, 3, 2, 2, .order = 0}),
                  YOKE_ERR_ARGUMENT, "of b is 2 but must be at least 3");
-    assert_fails(context, yoke_matrix_validate(context, "b", &(yoke_matrix){data, 3, 2, 0, 9}),
+    assert_fails(context,
+                 yoke_matrix_validate(context, "b", &(yoke_matrix){data, 3, 2, 0, .order = 9}),
                  YOKE_ERR_ARGUMENT, "unknown order, 9");
-    assert_fails(context, yoke_matrix_validate(context, "b", &(yoke_matrix){NULL, 3, 2, 0, 0}),
+    assert_fails(context,
+                 yoke_matrix_validate(context, "b", &(yoke_matrix){NULL, 3, 2, 0, .order = 0}),
                  YOKE_ERR_ARGUMENT, "data of b is NULL");
-    assert_ok(context, yoke_matrix_validate(context, "b", &(yoke_matrix){NULL, 3, 0, 0, 0}));
-    yoke_matrix matrix = {data, 3, 2, 0, YOKE_ROW_MAJOR};
+    assert_ok(context,
+              yoke_matrix_validate(context, "b", &(yoke_matrix){NULL, 3, 0, 0, .order = 0}));
+    yoke_matrix matrix = {data, 3, 2, 0, .order = YOKE_ROW_MAJOR};
     assert_ok(context, yoke_matrix_validate(context, "b", &matrix));
     assert_int_equal(matrix.leading, 2);
 }
@@ -56,7 +60,7 @@ static void validation_names_the_fault(void **state) {
 static void the_transpose_is_the_same_memory(void **state) {
     (void)state;
     double data[12];
-    yoke_matrix matrix = {data, 3, 2, 5, YOKE_COLUMN_MAJOR};
+    yoke_matrix matrix = {data, 3, 2, 5, .order = YOKE_COLUMN_MAJOR};
     yoke_matrix transposed = yoke_matrix_transposed(matrix);
     assert_true(transposed.rows == 2 && transposed.columns == 3);
     assert_ptr_equal(yoke_matrix_at(matrix, 2, 1), &data[7]);

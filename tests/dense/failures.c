@@ -58,7 +58,7 @@ static void bad_sizes(void **state) {
     expect_refused((yoke_matrix){a.data, -5, .columns = -5}, b, x, "-5");
     expect_refused((yoke_matrix){a.data, 20, 20, .leading = 17}, b, x, "17");
     expect_refused(a, (yoke_matrix){b.data, 20, 2, .leading = -20}, x, "-20");
-    expect_refused(a, b, (yoke_matrix){x.data, 20, 2, 1, YOKE_ROW_MAJOR}, "leading");
+    expect_refused(a, b, (yoke_matrix){x.data, 20, 2, 1, .order = YOKE_ROW_MAJOR}, "leading");
     expect_refused((yoke_matrix){a.data, 20, 20, .order = 9}, b, x, "order");
     expect_refused((yoke_matrix){NULL, 20, .columns = 20}, b, x, "");
     expect_refused(a, b, (yoke_matrix){NULL, 20, .columns = 2}, "");

@@ -15,7 +15,7 @@ static embedded embed(yoke_matrix a, yoke_order order, int64_t gap) {
     int64_t lines = order == YOKE_ROW_MAJOR ? a.rows : a.columns;
     yoke_matrix whole = new_zeros(leading * lines + 2, 1);
     fill_constant(whole, NAN);
-    yoke_matrix view = {whole.data + 1, a.rows, a.columns, gap ? leading : 0, order};
+    yoke_matrix view = {whole.data + 1, a.rows, a.columns, gap ? leading : 0, .order = order};
     copy_matrix(a, view);
     return (embedded){whole, view};
 }

@@ -59,8 +59,8 @@ static void small_matrices_read_back_exactly(void **state) {
         yoke_matrix_destroy(&whole);
     }
     /* Whole numbers in two columns must not pass for decimal commas. */
-    expect_round_trips(context,
-                       (yoke_matrix){(double[]){1, 2, 3, 4, 5, 6}, 3, 2, 0, YOKE_ROW_MAJOR});
+    expect_round_trips(
+        context, (yoke_matrix){(double[]){1, 2, 3, 4, 5, 6}, 3, 2, 0, .order = YOKE_ROW_MAJOR});
     yoke_context_destroy(context);
 }
 
@@ -149,7 +149,7 @@ static void pipes_carry_every_format(void **state) {
 static void refuses_cut_and_damaged_gzip(void **state) {
     (void)state;
     yoke_context *context = test_context(1);
-    yoke_matrix matrix = {(double[]){1, 2, 3}, 3, 1, 0, YOKE_COLUMN_MAJOR};
+    yoke_matrix matrix = {(double[]){1, 2, 3}, 3, 1, 0, .order = YOKE_COLUMN_MAJOR};
     assert_ok(context, yoke_matrix_write(context, test_path("b.csv.gz"), matrix));
     char bytes[256] = {0};
     FILE *file = fopen(test_path("b.csv.gz"), "rb");
@@ -167,8 +167,8 @@ static void refuses_cut_and_damaged_gzip(void **state) {
 static void failures_name_the_cause_and_keep_the_old_file(void **state) {
     (void)state;
     yoke_context *context = test_context(1);
-    yoke_matrix old = {(double[]){7}, 1, 1, 0, YOKE_COLUMN_MAJOR};
-    yoke_matrix bad = {(double[]){1, 2, NAN, 4}, 2, 2, 0, YOKE_COLUMN_MAJOR};
+    yoke_matrix old = {(double[]){7}, 1, 1, 0, .order = YOKE_COLUMN_MAJOR};
+    yoke_matrix bad = {(double[]){1, 2, NAN, 4}, 2, 2, 0, .order = YOKE_COLUMN_MAJOR};
     for (size_t index = 0; index < YOKE_COUNT(names); index++) {
         const char *path = test_path(names[index]);
         assert_ok(context, yoke_matrix_write(context, path, old));

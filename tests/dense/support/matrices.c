@@ -171,13 +171,13 @@ void mirror_lower(yoke_matrix a) {
 
 yoke_matrix transposed(yoke_matrix a) {
     yoke_order other = a.order == YOKE_ROW_MAJOR ? YOKE_COLUMN_MAJOR : YOKE_ROW_MAJOR;
-    return (yoke_matrix){a.data, a.columns, a.rows, a.leading, other};
+    return (yoke_matrix){a.data, a.columns, a.rows, a.leading, other, a.field};
 }
 
 yoke_matrix column_of(yoke_matrix a, int64_t column) {
     int64_t packed = a.order == YOKE_ROW_MAJOR ? a.columns : a.rows;
-    return (yoke_matrix){yoke_matrix_at(a, 0, column), a.rows, 1, a.leading ? a.leading : packed,
-                         a.order};
+    return (yoke_matrix){yoke_matrix_at(a, 0, column),   a.rows,  1,
+                         a.leading ? a.leading : packed, a.order, a.field};
 }
 
 void compute_residual(yoke_matrix a, yoke_matrix b, const long double *x, long double *residual,

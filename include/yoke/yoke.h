@@ -10,6 +10,7 @@
 #include <yoke/report.h>
 #include <yoke/solve.h>
 #include <yoke/split.h>
+#include <yoke/stack.h>
 #include <yoke/task.h>
 
 #endif

@@ -5,3 +5,4 @@ target_sources(yoke_objects PRIVATE
                substitute.c thin.c triangle.c)
 add_subdirectory(device)
 add_subdirectory(kernels)
+add_subdirectory(stack)

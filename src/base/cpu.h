@@ -15,6 +15,18 @@ enum {
     YOKE_CPU_BLAS = 1 << 5,
 };
 
+/* A value of YOKE_ISA. The CPU must have what it needs, and only what it allows is then used. */
+typedef struct {
+    const char *name;
+    unsigned needs, allows;
+} yoke_cpu_level;
+
+/* The levels of every architecture, ended by one without a name. */
+extern const yoke_cpu_level yoke_cpu_levels[];
+
+/* The instruction sets that the CPU has and the operating system supports. */
+unsigned yoke_cpu_detect(void);
+
 /* Set context->cpu_features to what the CPU has, limited to the level that YOKE_ISA names.
  * A name that is unknown, or that the CPU lacks, is YOKE_ERR_ARGUMENT. */
 yoke_status yoke_cpu_select(yoke_context *context);

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/cpu.h"
 #include "dense/kernels/select.h"
 #include "support/support.h"
 
@@ -25,10 +26,8 @@ static void multiply(const yoke_update_kernel *kernel, int depth) {
 }
 
 static void on_every_level(yoke_precision precision, void (*check)(const yoke_update_kernel *)) {
-    static const char *const levels[] = {"portable", "blas",        "avx2",
-                                         "avx512",   "avx512-vnni", "avx512-bf16"};
-    for (size_t level = 0; level < sizeof levels / sizeof *levels; level++) {
-        setenv("YOKE_ISA", levels[level], 1);
+    for (const yoke_cpu_level *level = yoke_cpu_levels; level->name; level++) {
+        setenv("YOKE_ISA", level->name, 1);
         yoke_context *context = NULL;
         const yoke_update_kernel *kernel = NULL;
         if (yoke_context_create(NULL, &context) == YOKE_OK) {

@@ -1,17 +1,16 @@
 /* Every precision on every instruction set, the climb between them, and the task graph's shapes. */
+#include "base/cpu.h"
 #include "dense/support/reference.h"
 
 /* Run check under each YOKE_ISA level that this CPU has. */
 static void for_each_level(void (*check)(const char *level)) {
-    static const char *const levels[] = {"portable", "blas",        "avx2",
-                                         "avx512",   "avx512-vnni", "avx512-bf16"};
-    FOR_EACH(level, levels) {
-        setenv("YOKE_ISA", *level, 1);
+    for (const yoke_cpu_level *level = yoke_cpu_levels; level->name; level++) {
+        setenv("YOKE_ISA", level->name, 1);
         yoke_context_destroy(context);
         yoke_status status = yoke_context_create(&(yoke_context_options){.threads = 2}, &context);
         unsetenv("YOKE_ISA");
         if (status == YOKE_OK)
-            check(*level);
+            check(level->name);
         else
             expect_error(status, YOKE_ERR_ARGUMENT, "lacks");
         free_matrices();

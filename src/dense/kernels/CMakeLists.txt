@@ -1,38 +1,31 @@
 # Each kernel source is compiled once for each instruction set, with that set's flags on that
-# object alone, and defines yoke_<precision>_<set>. select.c lists the results.
-set(portable_flags "")
-set(avx2_flags -mavx2 -mfma -DYOKE_VECTOR_AVX2)
-set(avx512_flags -mfma -mavx512f -mavx512bw -mavx512dq -mavx512vl -DYOKE_VECTOR_AVX512)
-set(avx512_vnni_flags ${avx512_flags} -mavx512vnni -DYOKE_VECTOR_VNNI)
-set(avx512_bf16_flags ${avx512_flags} -mavx512bf16 -DYOKE_VECTOR_BF16)
+# object alone, and defines yoke_<precision>_<set>. rows.c lists the results.
 
+# yoke_add_kernels(SET FLAGS ... SOURCES ...)
+# A source is named without ".c", and its file's name starts with its precision.
 function(yoke_add_kernels set)
-    foreach(precision ${ARGN})
+    cmake_parse_arguments(ARG "" "" "FLAGS;SOURCES" ${ARGN})
+    foreach(source ${ARG_SOURCES})
+        string(REGEX MATCH "(fp|bf|int)[0-9]+" precision ${source})
+        string(REGEX REPLACE "^fp(64|32)$" real source ${source})
         set(kernel yoke_${precision}_${set})
-        set(source ${precision}.c)
-        if(precision MATCHES "fp64|fp32")
-            set(source real.c)
-        endif()
         # One object library can hold a source only once, so each gets a file that includes it.
-        file(CONFIGURE OUTPUT ${kernel}.c CONTENT "#include \"dense/kernels/${source}\" // NOLINT\n")
+        file(CONFIGURE OUTPUT ${kernel}.c
+             CONTENT "#include \"dense/kernels/${source}.c\" // NOLINT\n")
         string(TOUPPER ${precision} type)
         target_sources(yoke_objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${kernel}.c)
         set_source_files_properties(
             ${CMAKE_CURRENT_BINARY_DIR}/${kernel}.c TARGET_DIRECTORY yoke_objects
-            PROPERTIES COMPILE_OPTIONS "${${set}_flags}"
+            PROPERTIES COMPILE_OPTIONS "${ARG_FLAGS}"
                        COMPILE_DEFINITIONS "YOKE_KERNEL=${kernel};YOKE_REAL_${type}")
     endforeach()
 endfunction()
 
-set(every_precision fp64 fp32 fp16 bf16 int16 int8)
-yoke_add_kernels(portable ${every_precision})
+yoke_add_kernels(portable SOURCES fp64 fp32 fp16 bf16 int16 int8)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-    yoke_add_kernels(avx2 ${every_precision})
-    yoke_add_kernels(avx512 ${every_precision})
-    yoke_add_kernels(avx512_vnni int16 int8)
-    yoke_add_kernels(avx512_bf16 bf16)
+    add_subdirectory(x86)
 endif()
-target_sources(yoke_objects PRIVATE blas.c select.c)
+target_sources(yoke_objects PRIVATE blas.c rows.c select.c)
 
 # The BLAS is a module, loaded only on a CPU that has no tuned kernels. By default it is a private,
 # static OpenBLAS, whose thread count can be set without touching the host program's.

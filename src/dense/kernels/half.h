@@ -1,5 +1,4 @@
-/* What the 16-bit floating-point formats share. Where the CPU cannot multiply them, a word holds
- * one rounded entry as FP32. Products are then exact and sums are FP32, as in hardware. */
+/* What the 16-bit floating-point formats share. Products are exact and sums are FP32. */
 #ifndef YOKE_DENSE_HALF_H
 #define YOKE_DENSE_HALF_H
 
@@ -11,31 +10,7 @@
 
 typedef f32v accumulator;
 
-enum {
-    TILE_VECTORS = 3,
-    TILE_COLUMNS = VECTOR_REGISTERS / 4,
-    CHUNK_WORDS = 256,
-    SUM_BITS = 32,
-    LEFT_OFFSET = 0,
-};
-
-#if defined(YOKE_VECTOR_BF16)
-#define SPEED 1.9
-enum { PER_WORD = 2 };
-
-INLINE accumulator accumulate(accumulator sum, vector a, vector b) {
-    __asm__("vdpbf16ps %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
-    return sum;
-}
-
-#else
-#define SPEED 0.9
-enum { PER_WORD = 1 };
-
-INLINE accumulator accumulate(accumulator sum, vector a, vector b) {
-    return multiply_add(a, b, sum);
-}
-#endif
+enum { SUM_BITS = 32, LEFT_OFFSET = 0 };
 
 INLINE vector finish(accumulator sum) {
     return sum;

@@ -2,7 +2,7 @@
  *
  * Each chunk of each row of A, and of each column of B, gets its own scale. A 32-bit word holds
  * PER_WORD entries that lie LANES apart in the depth, so that packing either operand takes only
- * lane-wise steps. The including file supplies what tile.inc needs, and:
+ * lane-wise steps. The including file includes tile.inc first, and supplies:
  *
  *   PER_WORD, SPEED, UNIT
  *   SUM_BITS                                  the width of a sum
@@ -10,8 +10,6 @@
  *   scale_for(largest, norm, depth, left)     the factor that fits a chunk to the format
  *   encode(value, left)                       the bits of a scaled entry, in the low end of a lane
  */
-
-#include "tile.inc"
 
 /* Sums of 16 bits come two to a lane, each over half of a word's entries. */
 enum { SUMS = 32 / SUM_BITS, SLOTS_PER_SUM = PER_WORD / SUMS };

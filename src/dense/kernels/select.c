@@ -6,48 +6,6 @@
 #include <stdlib.h>
 
 #include "base/context.h"
-#include "base/cpu.h"
-#include "base/numbers.h"
-#include "dense/kernels/blas.h"
-
-enum { PRECISIONS = YOKE_PRECISION_INT8 + 1 };
-
-#define DECLARE_KERNELS(set)                                                                       \
-    extern const yoke_update_kernel yoke_fp64_##set, yoke_fp32_##set, yoke_fp16_##set,             \
-        yoke_bf16_##set, yoke_int16_##set, yoke_int8_##set
-#define EVERY_KERNEL(set)                                                                          \
-    {                                                                                              \
-        [YOKE_PRECISION_FP64] = &yoke_fp64_##set, [YOKE_PRECISION_FP32] = &yoke_fp32_##set,        \
-        [YOKE_PRECISION_FP16] = &yoke_fp16_##set, [YOKE_PRECISION_BF16] = &yoke_bf16_##set,        \
-        [YOKE_PRECISION_INT16] = &yoke_int16_##set, [YOKE_PRECISION_INT8] = &yoke_int8_##set,      \
-    }
-
-DECLARE_KERNELS(portable);
-DECLARE_KERNELS(avx2);
-DECLARE_KERNELS(avx512);
-extern const yoke_update_kernel yoke_int16_avx512_vnni, yoke_int8_avx512_vnni,
-    yoke_bf16_avx512_bf16;
-
-/* Best first. The last row needs nothing and has every precision, so a search always ends. */
-static const struct {
-    const char *name;
-    unsigned needs;
-    const yoke_update_kernel *kernels[PRECISIONS];
-} rows[] = {
-#if defined(__x86_64__)
-    {"avx512-bf16", YOKE_CPU_AVX512_BF16, {[YOKE_PRECISION_BF16] = &yoke_bf16_avx512_bf16}},
-    {"avx512-vnni",
-     YOKE_CPU_AVX512_VNNI,
-     {[YOKE_PRECISION_INT16] = &yoke_int16_avx512_vnni,
-      [YOKE_PRECISION_INT8] = &yoke_int8_avx512_vnni}},
-    {"avx512", YOKE_CPU_AVX512, EVERY_KERNEL(avx512)},
-    {"avx2", YOKE_CPU_AVX2, EVERY_KERNEL(avx2)},
-#endif
-    {"blas",
-     YOKE_CPU_BLAS,
-     {[YOKE_PRECISION_FP64] = &yoke_fp64_portable, [YOKE_PRECISION_FP32] = &yoke_fp32_portable}},
-    {"portable", 0, EVERY_KERNEL(portable)},
-};
 
 enum { CHECK_ROWS = 48, CHECK_COLUMNS = 8, CHECK_DEPTH = 16, CHECK_LINE_BYTES = 256 };
 
@@ -90,19 +48,16 @@ bool yoke_kernel_agrees(const yoke_update_kernel *kernel) {
     return true;
 }
 
-static void choose_kernel(yoke_context *context, yoke_precision precision,
-                          yoke_update_kernel *chosen) {
-    for (size_t row = 0; row < YOKE_COUNT(rows); row++) {
-        unsigned needs = rows[row].needs;
-        if (!rows[row].kernels[precision] || (context->cpu_features & needs) != needs)
+void yoke_kernel_choose(yoke_context *context, const yoke_kernel_row *rows,
+                        yoke_precision precision, yoke_update_kernel *chosen) {
+    for (const yoke_kernel_row *row = rows;; row++) {
+        if (!row->kernels[precision] || (context->cpu_features & row->needs) != row->needs)
             continue;
-        *chosen = *rows[row].kernels[precision];
-        chosen->name = rows[row].name;
-        if (needs == YOKE_CPU_AVX512_BF16 && !(context->cpu_features & YOKE_CPU_FAST_BF16))
-            chosen->speed = 1;
-        if (needs == YOKE_CPU_BLAS && !yoke_blas_attach(context, chosen))
+        *chosen = *row->kernels[precision];
+        chosen->name = row->name;
+        if (row->attach && !row->attach(context, chosen))
             continue;
-        if (needs == 0 || yoke_kernel_agrees(chosen))
+        if (row->needs == 0 || yoke_kernel_agrees(chosen))
             return;
         yoke_warn(context, "the %s kernel for %s failed its check and is not used", chosen->name,
                   yoke_precision_name(precision));
@@ -113,14 +68,14 @@ yoke_status yoke_kernel_select(yoke_context *context, yoke_precision precision,
                                const yoke_update_kernel **out) {
     yoke_part *part = &context->parts[YOKE_PART_DENSE];
     if (!part->state)
-        *part = (yoke_part){calloc(PRECISIONS, sizeof(yoke_update_kernel)), free};
+        *part = (yoke_part){calloc(YOKE_PRECISIONS, sizeof(yoke_update_kernel)), free};
     yoke_update_kernel *chosen = part->state;
     if (!chosen) {
         yoke_fail(context, YOKE_ERR_MEMORY, "not enough memory for the table of kernels");
         return YOKE_ERR_MEMORY;
     }
     if (!chosen[precision].name)
-        choose_kernel(context, precision, &chosen[precision]);
+        yoke_kernel_choose(context, yoke_kernel_rows, precision, &chosen[precision]);
     *out = &chosen[precision];
     return YOKE_OK;
 }

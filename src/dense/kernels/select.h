@@ -4,6 +4,24 @@
 
 #include "dense/kernels/kernels.h"
 
+enum { YOKE_PRECISIONS = YOKE_PRECISION_INT8 + 1 };
+
+/* An instruction set, and the precisions that it has kernels for. */
+typedef struct {
+    const char *name;
+    unsigned needs; /* from base/cpu.h */
+    const yoke_update_kernel *kernels[YOKE_PRECISIONS];
+    /* Optional: make a copy of one of them ready to run, or return false to pass the row over. */
+    bool (*attach)(yoke_context *context, yoke_update_kernel *kernel);
+} yoke_kernel_row;
+
+/* Best first. The last row needs nothing and has every precision, so a search always ends. */
+extern const yoke_kernel_row yoke_kernel_rows[];
+
+/* Copy the kernel of the first of such rows that the context's CPU can run. */
+void yoke_kernel_choose(yoke_context *context, const yoke_kernel_row *rows,
+                        yoke_precision precision, yoke_update_kernel *chosen);
+
 /* The best kernel for a precision other than auto. It lives as long as the context.
  * Errors: YOKE_ERR_MEMORY. */
 yoke_status yoke_kernel_select(yoke_context *context, yoke_precision precision,

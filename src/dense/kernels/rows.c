@@ -1,0 +1,46 @@
+/* Every kernel, by instruction set. */
+#include "base/context.h"
+#include "base/cpu.h"
+#include "dense/kernels/blas.h"
+#include "dense/kernels/select.h"
+
+#define DECLARE_REALS(set) extern const yoke_update_kernel yoke_fp64_##set, yoke_fp32_##set
+#define DECLARE_INTEGERS(set) extern const yoke_update_kernel yoke_int16_##set, yoke_int8_##set
+#define DECLARE_EVERY(set)                                                                         \
+    DECLARE_REALS(set);                                                                            \
+    DECLARE_INTEGERS(set);                                                                         \
+    extern const yoke_update_kernel yoke_fp16_##set, yoke_bf16_##set
+
+#define FP16(set) [YOKE_PRECISION_FP16] = &yoke_fp16_##set
+#define BF16(set) [YOKE_PRECISION_BF16] = &yoke_bf16_##set
+#define REALS(set)                                                                                 \
+    [YOKE_PRECISION_FP64] = &yoke_fp64_##set, [YOKE_PRECISION_FP32] = &yoke_fp32_##set
+#define INTEGERS(set)                                                                              \
+    [YOKE_PRECISION_INT16] = &yoke_int16_##set, [YOKE_PRECISION_INT8] = &yoke_int8_##set
+#define EVERY(set) REALS(set), FP16(set), BF16(set), INTEGERS(set)
+
+DECLARE_EVERY(portable);
+
+#if defined(__x86_64__)
+DECLARE_EVERY(avx2);
+DECLARE_EVERY(avx512);
+DECLARE_INTEGERS(avx512_vnni);
+extern const yoke_update_kernel yoke_bf16_avx512_bf16;
+
+static bool rate_bf16(yoke_context *context, yoke_update_kernel *kernel) {
+    if (!(context->cpu_features & YOKE_CPU_FAST_BF16))
+        kernel->speed = 1;
+    return true;
+}
+#endif
+
+const yoke_kernel_row yoke_kernel_rows[] = {
+#if defined(__x86_64__)
+    {"avx512-bf16", YOKE_CPU_AVX512_BF16, {BF16(avx512_bf16)}, rate_bf16},
+    {"avx512-vnni", YOKE_CPU_AVX512_VNNI, {INTEGERS(avx512_vnni)}, NULL},
+    {"avx512", YOKE_CPU_AVX512, {EVERY(avx512)}, NULL},
+    {"avx2", YOKE_CPU_AVX2, {EVERY(avx2)}, NULL},
+#endif
+    {"blas", YOKE_CPU_BLAS, {REALS(portable)}, yoke_blas_attach},
+    {"portable", 0, {EVERY(portable)}, NULL},
+};

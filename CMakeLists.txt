@@ -10,6 +10,7 @@ option(YOKE_FUZZ "Build the libFuzzer targets with the tests; needs clang" OFF)
 set(YOKE_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
 
 include(cmake/Settings.cmake)
+include(cmake/Requirements.cmake)
 include(cmake/Helpers.cmake)
 
 # Each layer adds its files to yoke_objects. Tests link those to reach hidden functions.
@@ -31,6 +32,7 @@ set_target_properties(yoke PROPERTIES VERSION ${PROJECT_VERSION}
 
 add_subdirectory(cli)
 include(cmake/Install.cmake)
+add_subdirectory(python)
 if(YOKE_BUILD_TESTS)
     enable_testing()
     add_custom_target(thread_tests) # builds only the tests labelled "threads"

@@ -33,6 +33,3 @@ if(YOKE_FUZZ)
     add_compile_options(-fsanitize=fuzzer-no-link)
     add_link_options(-fsanitize=fuzzer-no-link)
 endif()
-
-find_package(Threads REQUIRED)
-find_package(PkgConfig REQUIRED)

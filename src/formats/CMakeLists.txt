@@ -1,4 +1,3 @@
-find_package(ZLIB REQUIRED)
 target_link_libraries(yoke_objects PUBLIC ZLIB::ZLIB)
 target_sources(yoke_objects PRIVATE
                cells.c decimal_parse.c decimal_powers.c decimal_print.c gzip.c hpl_input.c input.c

@@ -1,4 +1,3 @@
-pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET GLOBAL hwloc>=2.1)
 target_link_libraries(yoke_objects PUBLIC PkgConfig::HWLOC)
 target_sources(yoke_objects PRIVATE array.c context.c cores.c failure.c graph.c idle.c loop.c
                                     placement.c pool.c queue.c ranges.c reduce.c spin.c task.c

@@ -1,4 +1,3 @@
-pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson>=2.13)
 target_link_libraries(yoke_objects PUBLIC PkgConfig::JANSSON)
 target_sources(yoke_objects PRIVATE arithmetic.c costs.c devices.c machine.c schema.c simulation.c
                                     streams.c timeline.c)

@@ -1,7 +1,8 @@
 cmake_minimum_required(VERSION 3.18)
 file(STRINGS include/yoke/context.h version_line REGEX "define YOKE_VERSION")
 string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
-project(Yoke VERSION ${version} LANGUAGES C)
+project(Yoke VERSION ${version} LANGUAGES C
+        DESCRIPTION "Mixed-precision dense solves and HPL-MxP on CPUs and accelerators")
 
 option(YOKE_BUILD_TESTS "Build the tests and examples" OFF)
 option(YOKE_BUILD_BENCH "Build the benchmarks" OFF)
@@ -11,6 +12,7 @@ set(YOKE_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
 
 include(cmake/Settings.cmake)
 include(cmake/Requirements.cmake)
+include(cmake/Layout.cmake)
 include(cmake/Helpers.cmake)
 
 # Each layer adds its files to yoke_objects. Tests link those to reach hidden functions.
@@ -25,10 +27,11 @@ endforeach()
 add_library(yoke SHARED)
 add_dependencies(yoke modules)
 target_link_libraries(yoke PRIVATE yoke_objects)
-target_include_directories(yoke PUBLIC include)
+target_include_directories(yoke PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 # Before 1.0 a minor version may lengthen the public structs, so each has a name of its own.
 set_target_properties(yoke PROPERTIES VERSION ${PROJECT_VERSION}
                       SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+yoke_install_library(yoke yoke "${PROJECT_DESCRIPTION}")
 
 add_subdirectory(cli)
 include(cmake/Install.cmake)

@@ -121,6 +121,5 @@ function(yoke_add_module name)
     set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME ${name}
                           LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/yoke)
     add_dependencies(modules ${target})
-    include(GNUInstallDirs)
     install(TARGETS ${target} DESTINATION ${CMAKE_INSTALL_LIBDIR}/yoke)
 endfunction()

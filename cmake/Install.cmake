@@ -1,14 +1,22 @@
-# cmake --install: the command, the library, its headers and a pkg-config file.
-# Every path is relative to another, so the installed tree can be moved.
-include(GNUInstallDirs)
+# What cmake --install adds to the targets: headers, the files for find_package(), documents and a
+# module file. Layout.cmake installs the targets.
+include(CMakePackageConfigHelpers)
 
-file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-set_target_properties(yoke_command PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
-# Dependencies outside the system's folders, as on a cluster, must still be found.
-set_target_properties(yoke yoke_command PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-install(TARGETS yoke yoke_command)
-install(DIRECTORY include/yoke TYPE INCLUDE)
+install(DIRECTORY include/yoke TYPE INCLUDE COMPONENT development)
 
-file(RELATIVE_PATH lib_to_include ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
-configure_file(cmake/yoke.pc.in yoke.pc @ONLY)
-install(FILES ${PROJECT_BINARY_DIR}/yoke.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+set(config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Yoke)
+install(EXPORT YokeTargets NAMESPACE Yoke:: DESTINATION ${config_folder} COMPONENT development)
+# A later version takes the same source, whatever the library's name.
+write_basic_package_version_file(YokeConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+install(FILES cmake/YokeConfig.cmake ${PROJECT_BINARY_DIR}/YokeConfigVersion.cmake
+        DESTINATION ${config_folder} COMPONENT development)
+
+install(FILES README.md CHANGELOG.md TYPE DOC COMPONENT documentation)
+install(DIRECTORY docs examples TYPE DOC COMPONENT documentation
+        PATTERN CMakeLists.txt EXCLUDE PATTERN __pycache__ EXCLUDE)
+
+set(module_folder ${CMAKE_INSTALL_DATAROOTDIR}/modulefiles/yoke)
+yoke_relative_path(module_to_prefix ${module_folder} .)
+configure_file(cmake/modulefile.in modulefile @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/modulefile DESTINATION ${module_folder}
+        RENAME ${PROJECT_VERSION} COMPONENT environment)

@@ -1,5 +1,9 @@
 # Compiler settings and output folders shared by every target.
-if(NOT CMAKE_BUILD_TYPE)
+string(COMPARE EQUAL ${PROJECT_SOURCE_DIR} ${CMAKE_SOURCE_DIR} YOKE_IS_TOP_LEVEL)
+if(NOT YOKE_IS_TOP_LEVEL)
+    # The kind of build is the other project's to choose. If it names none, stay fast.
+    add_compile_options($<$<CONFIG:>:-O2>)
+elseif(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
 endif()
 set(CMAKE_C_FLAGS_RELEASE "-O2 -g1")

@@ -2,13 +2,9 @@
 #include "options.h"
 
 #include <ctype.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "spelling.h"
-#include "values.h"
-
-#define HELP_COLUMN 28
 
 typedef struct {
     const cli_table *tables;
@@ -140,18 +136,24 @@ int cli_parse(const cli_table *tables, char **arguments, cli_text *error) {
     return operand_count;
 }
 
-void cli_print_options(const cli_option *options) {
-    for (const cli_option *option = options; option->name; option++) {
-        cli_text left = {0};
-        if (option->letter)
-            cli_text_add(&left, "  -%c, ", option->letter);
-        cli_text_add(&left, "%*s--%s %s", option->letter ? 0 : 6, "", option->name,
-                     option->value_name ? option->value_name : "");
-        printf("%-*s %s\n", HELP_COLUMN - 1, left.chars, option->help);
-        if (option->choice) {
-            cli_text choices = {0};
-            cli_list_choices(option, &choices);
-            printf("%*s%s is %s\n", HELP_COLUMN, "", option->value_name, choices.chars);
+cli_place cli_locate(const cli_table *tables, char *const *arguments, char *word) {
+    cli_place place = {.partial = {word, word}};
+    cursor at = {.tables = tables, .next = arguments};
+    item last = {0};
+    while (next_item(&at, &last))
+        place.operands_before += !last.is_option;
+    place.may_be_option = !at.only_operands;
+    if (at.only_operands)
+        return place;
+    if (looks_like_option(word)) {
+        item joined = {.text = word};
+        look_up(tables, &joined);
+        if (joined.value) {
+            place.option = joined.option;
+            place.partial.rest = joined.value;
         }
+    } else if (last.option && last.option->value_name && !last.value) {
+        place.option = last.option;
     }
+    return place;
 }

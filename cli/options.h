@@ -17,6 +17,12 @@ typedef struct cli_option cli_option;
 typedef bool (*cli_value_parser)(const cli_option *option, const char *text, void *field,
                                  cli_text *expected);
 
+/* A word that a shell asks to complete, and the end of it that is a value, as in --name=VALUE. */
+typedef struct {
+    const char *word;
+    const char *rest;
+} cli_partial;
+
 /* A table ends with a row that has no name. */
 struct cli_option {
     const char *name;                 /* without its dashes */
@@ -27,6 +33,9 @@ struct cli_option {
     int64_t most;                     /* for counts: the largest value */
     const char *(*choice)(int index); /* for choices: a name, or NULL past the last */
     const char *help;
+    const char *variable; /* the one in the environment that gives its default, if any */
+    /* One of candidates.h's. Without it a shell offers the choices, or files for a text. */
+    void (*suggest)(const cli_partial *partial);
 };
 
 /* A list of these ends with one that has no options. */
@@ -44,7 +53,14 @@ int cli_first_operand(const cli_table *tables, char *const *arguments);
  * still stored, so that --json and --help hold. */
 int cli_parse(const cli_table *tables, char **arguments, cli_text *error);
 
-/* List the options on standard output. */
-void cli_print_options(const cli_option *options);
+typedef struct {
+    cli_partial partial;
+    const cli_option *option; /* whose value the rest is; NULL if it is none's */
+    bool may_be_option;
+    int operands_before;
+} cli_place;
+
+/* What an unfinished word would be, if it followed arguments. */
+cli_place cli_locate(const cli_table *tables, char *const *arguments, char *word);
 
 #endif

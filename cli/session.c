@@ -6,29 +6,36 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "candidates.h"
 #include "paths.h"
 #include "signals.h"
 #include "values.h"
 
 enum { EXIT_DONE = 0, EXIT_COMPUTATION_FAILED = 1, EXIT_BAD_INPUT = 2 };
 
+static const char *policy_choice(int index) {
+    static const char *const names[] = {"model", "stealing", "fixed", NULL};
+    return names[index];
+}
+
 #define FIELD(name) .offset = offsetof(cli_shared_settings, name)
 
 const cli_option cli_shared_options[] = {
     {"threads", 0, "N", cli_parse_count, FIELD(threads), .most = 4096,
-     .help = "threads to use (default: one for each core)"},
+     .help = "threads to use (default: one for each core)", .variable = "YOKE_THREADS"},
     {"devices", 0, "LIST", cli_parse_text, FIELD(devices),
-     .help = "auto, all, or names such as cpu,cuda:0"},
+     .help = "auto, all, or names such as cpu,cuda:0", .variable = "YOKE_DEVICES",
+     .suggest = cli_suggest_devices},
     {"device-memory", 0, "SIZE", cli_parse_bytes, FIELD(device_memory_bytes),
-     .help = "the most to use on each accelerator, such as 8G"},
-    {"policy", 0, "NAME", cli_parse_text, FIELD(policy),
-     .help = "how tasks are placed: model, stealing or fixed"},
+     .help = "the most to use on each accelerator, such as 8G", .variable = "YOKE_DEVICE_MEMORY"},
+    {"policy", 0, "NAME", cli_parse_text, FIELD(policy), .choice = policy_choice,
+     .help = "how tasks are placed", .variable = "YOKE_POLICY"},
     {"reproducible", FIELD(reproducible), .help = "make a run on devices repeat bit for bit"},
     {"simulate", 0, "FILE", cli_parse_text, FIELD(machine_path),
      .help = "run in virtual time on the machine in FILE"},
     {"seed", 0, "N", cli_parse_seed, FIELD(seed), .help = "seed of the random numbers"},
     {"trace", 0, "FILE", cli_parse_text, FIELD(trace_path),
-     .help = "record every task, for yoke report or Perfetto"},
+     .help = "record every task, for yoke report or Perfetto", .variable = "YOKE_TRACE"},
     {"json", FIELD(json), .help = "print one JSON object and nothing else"},
     {"quiet", 'q', FIELD(quiet), .help = "print no progress, warnings or summary"},
     {"help", 'h', FIELD(help), .help = "show this help"},

@@ -2,10 +2,18 @@
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 # A wide screen keeps pytest from cutting the reason for a skip.
 set(environment YOKE_COMMAND=$<TARGET_FILE:yoke_command> COLUMNS=300 ${YOKE_TEST_ENVIRONMENT})
-set(names devices offload usage solve failures hpl process)
+set(names completion devices offload usage solve failures hpl process)
 if(NOT YOKE_SANITIZE)
     list(APPEND names install scripts) # a sanitizer has nothing to see in these
 endif()
+add_executable(nested_command nested.c ${PROJECT_SOURCE_DIR}/cli/main.c)
+add_executable(nested_manual nested.c ${PROJECT_SOURCE_DIR}/cli/manual.c)
+foreach(target nested_command nested_manual)
+    target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/cli)
+    target_link_libraries(${target} PRIVATE yoke_cli_frame)
+    set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/check)
+endforeach()
+add_dependencies(nested_manual yoke_write_manual)
 foreach(name ${names})
     add_test(NAME cli.${name} COMMAND Python3::Interpreter -B -m pytest --verbose
                                       ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)

@@ -13,6 +13,7 @@ COMMANDS = {
     "hpl": ["-n", 50],
     "devices": [],
     "report": [ROOT / "tests" / "report" / "seeds" / "devices.json"],
+    "completion": ["bash"],
 }
 
 
@@ -31,7 +32,7 @@ def test_overview_lists_the_commands():
 @pytest.mark.parametrize("command", COMMANDS)
 def test_help_has_an_example_and_outranks_mistakes(command):
     text = run(command, "--help").stdout
-    assert re.search(rf"Examples:\n  yoke {command}\s", text)
+    assert re.search(rf"Examples:\n  .*yoke {command}\s", text)
     assert max(map(len, text.splitlines())) <= 100
     assert text == run("help", command).stdout == run(command, "--nonsense", "-h").stdout
 

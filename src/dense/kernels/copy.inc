@@ -16,6 +16,11 @@ INLINE f64v load_widened(const real *source) {
 
 enum { CONVERTED_TOGETHER = 4, LONG_COLUMN_BYTES = 2048 };
 
+INLINE f64v as_real_sizes(f64v value) {
+    const f64v sizes = add_parts_f64(abs_f64(value));
+    return PARTS == 1 ? sizes : (f64v)((i64v)sizes & (i64v){EACH_LANE_f64(IS_PART, 0)});
+}
+
 /* One vector of rows, of which `present` exist, in a few columns. */
 INLINE void convert_rows(const yoke_conversion *job, int64_t i, int64_t first, const int width,
                          const bool plain, int present, f64v *column_sums) {
@@ -29,13 +34,13 @@ INLINE void convert_rows(const yoke_conversion *job, int64_t i, int64_t first, c
         __builtin_prefetch(entries + width * job->source_leading, 0, 2);
         __builtin_prefetch(target + width * job->target_leading, 1);
         if (!plain && job->row_scale)
-            value = value * load_f64(job->row_scale + i) * job->column_scale[first + j];
+            value = value * load_f64(job->row_scale + i) * job->column_scale[PARTS * (first + j)];
         row_sum += abs_f64(value);
         column_sums[j] += abs_f64(value);
-        store_narrowed(target, !plain && job->absolute ? abs_f64(value) : value);
+        store_narrowed(target, !plain && job->absolute ? as_real_sizes(value) : value);
     }
     if (job->row_sums)
-        store_f64(job->row_sums + i, load_f64(job->row_sums + i) + row_sum);
+        store_f64(job->row_sums + i, load_f64(job->row_sums + i) + add_parts_f64(row_sum));
 }
 
 INLINE void convert_columns(const yoke_conversion *job, int64_t first, const int width,
@@ -51,16 +56,19 @@ INLINE void convert_columns(const yoke_conversion *job, int64_t first, const int
     UNROLL
     for (int j = 0; j < width; j++) {
         real *target = (real *)job->target + (first + j) * job->target_leading;
-        for (int64_t padding = i; padding % GRANULE != 0; padding += F64_LANES)
+        for (int64_t padding = i; padding % (PARTS * GRANULE) != 0; padding += F64_LANES)
             store_narrowed(target + padding, (f64v){0});
-        if (job->column_sums)
-            job->column_sums[first + j] += sum_lanes_f64(column_sums[j]);
+        for (int part = 0; job->column_sums && part < PARTS; part++)
+ job->column_sums[PARTS * (first + j) + part] += sum_lanes_f64(column_sums[j]);
     }
 }
 
 static void convert(const yoke_conversion *conversion) {
-    /* A copy, which the stores cannot be thought to change. */
-    const yoke_conversion job = *conversion;
+    /* A copy, which the stores cannot be thought to change, with a row for each part. */
+    yoke_conversion job = *conversion;
+    job.rows *= PARTS;
+    job.source_leading *= PARTS;
+    job.target_leading *= PARTS;
     int64_t j = 0;
     for (; j + CONVERTED_TOGETHER <= job.columns; j += CONVERTED_TOGETHER) {
         if (job.row_scale || job.absolute)
@@ -72,69 +80,56 @@ static void convert(const yoke_conversion *conversion) {
         convert_columns(&job, j, 1, false);
 }
 
-/* ZIP(a, b, first) interleaves the halves of a and b that start at lane first. */
-#define ZIP_2(first) (first), (first) + LANES
-#define ZIP_4(first) ZIP_2(first), ZIP_2((first) + 1)
-#define ZIP_8(first) ZIP_4(first), ZIP_4((first) + 2)
-#define ZIP_16(first) ZIP_8(first), ZIP_8((first) + 4)
-#if LANES == 16
-#define ZIP_ORDER ZIP_16
-#elif LANES == 8
-#define ZIP_ORDER ZIP_8
-#elif LANES == 4
-#define ZIP_ORDER ZIP_4
-#else
-#define ZIP_ORDER ZIP_2
-#endif
-#if defined(__clang__)
-#define ZIP(a, b, first) __builtin_shufflevector(a, b, ZIP_ORDER(first))
-#else
-#define ZIP(a, b, first) __builtin_shuffle(a, b, (vector_bits){ZIP_ORDER(first)})
-#endif
+/* ZIP(a, b, first) interleaves the entries in the halves of a and b that start at lane first. */
+#define ZIPPED(lane, first)                                                                        \
+    ((lane) / PARTS % 2 * LANES + (first) + (lane) / PARTS / 2 * PARTS + (lane) % PARTS)
+#define ZIP(a, b, first) PICK(a, b, vector_bits, EACH_LANE(ZIPPED, first))
 
-/* A perfect shuffle rotates the bits of an entry's index; log2(LANES) of them swap its halves. */
-INLINE void transpose_square(vector square[LANES]) {
+/* A perfect shuffle rotates the bits of an entry's index; log2(ENTRIES) of them swap its halves. */
+INLINE void transpose_square(vector square[ENTRIES]) {
     UNROLL
-    for (int round = 0; round < __builtin_ctz(LANES); round++) {
-        vector zipped[LANES];
+    for (int round = 0; round < __builtin_ctz(ENTRIES); round++) {
+        vector zipped[ENTRIES];
         UNROLL
-        for (int64_t i = 0; i < LANES / 2; i++) {
-            zipped[2 * i] = ZIP(square[i], square[i + LANES / 2], 0);
-            zipped[2 * i + 1] = ZIP(square[i], square[i + LANES / 2], LANES / 2);
+        for (int64_t i = 0; i < ENTRIES / 2; i++) {
+            zipped[2 * i] = ZIP(square[i], square[i + ENTRIES / 2], 0);
+            zipped[2 * i + 1] = ZIP(square[i], square[i + ENTRIES / 2], LANES / 2);
         }
         UNROLL
-        for (int i = 0; i < LANES; i++)
+        for (int i = 0; i < ENTRIES; i++)
             square[i] = zipped[i];
     }
 }
 
 static void transpose(const void *source, int64_t source_leading, int64_t rows, int64_t columns,
                       void *target, int64_t target_leading) {
-    for (int64_t j = 0; j < columns; j += LANES) {
-        for (int64_t i = 0; i < rows; i += LANES) {
-            const real *corner = (const real *)source + i + j * source_leading;
-            vector square[LANES];
+    for (int64_t j = 0; j < columns; j += ENTRIES) {
+        for (int64_t i = 0; i < rows; i += ENTRIES) {
+            const real *corner = (const real *)source + PARTS * (i + j * source_leading);
+            vector square[ENTRIES];
             UNROLL
-            for (int k = 0; k < LANES; k++) {
+            for (int k = 0; k < ENTRIES; k++) {
+                const int64_t column = PARTS * k * source_leading;
                 if (j + k >= columns)
                     square[k] = (vector){0};
-                else if (rows - i < LANES)
-                    square[k] = load_part(corner + k * source_leading, (int)(rows - i));
+                else if (rows - i < ENTRIES)
+                    square[k] = load_part(corner + column, (int)(PARTS * (rows - i)));
                 else
-                    square[k] = load(corner + k * source_leading);
+                    square[k] = load(corner + column);
             }
             transpose_square(square);
             UNROLL
-            for (int k = 0; k < LANES; k++)
-                store((real *)target + j + (i + k) * target_leading, square[k]);
+            for (int k = 0; k < ENTRIES; k++)
+                store((real *)target + PARTS * (j + (i + k) * target_leading),
+                      conjugate(square[k]));
         }
     }
 }
 
 /* As integers, of which some CPUs store two a cycle but only one float. */
-INLINE void exchange_pair(real *column, int64_t one, int64_t other) {
-    real_bits first;
-    real_bits second;
+INLINE void exchange_pair(entry_bits *column, int64_t one, int64_t other) {
+    entry_bits first;
+    entry_bits second;
     memcpy(&first, column + one, sizeof first);
     memcpy(&second, column + other, sizeof second);
     memcpy(column + one, &second, sizeof second);
@@ -142,9 +137,9 @@ INLINE void exchange_pair(real *column, int64_t one, int64_t other) {
 }
 
 /* With `ahead`, fetch what the next group of columns will need from memory. */
-INLINE void exchange_in_group(real *a, int64_t leading, const int width, const int32_t *pivots,
+INLINE void exchange_in_group(entry_bits *a, int64_t leading, const int width, const int32_t *pivots,
                               int64_t begin, int64_t end, const bool ahead) {
-    real *columns[YOKE_COLUMN_GROUP];
+    entry_bits *columns[YOKE_COLUMN_GROUP];
     UNROLL
     for (int j = 0; j < width; j++) {
         columns[j] = a + j * leading;
@@ -168,8 +163,8 @@ static void exchange_rows(void *a, int64_t leading, int64_t columns, const int32
         begin++;
     int64_t j = 0;
     for (; !reverse && j + YOKE_COLUMN_GROUP <= columns; j += YOKE_COLUMN_GROUP) {
-        real *group = (real *)a + j * leading;
-        if (leading * (int64_t)sizeof(real) < LONG_COLUMN_BYTES) {
+        entry_bits *group = (entry_bits *)a + j * leading;
+        if (leading * (int64_t)sizeof(entry_bits) < LONG_COLUMN_BYTES) {
             exchange_in_group(group, leading, YOKE_COLUMN_GROUP, pivots, begin, end, false);
             continue;
         }
@@ -179,7 +174,7 @@ static void exchange_rows(void *a, int64_t leading, int64_t columns, const int32
     for (; j < columns; j++) {
         for (int64_t step = begin; step < end; step++) {
             int64_t i = reverse ? begin + end - 1 - step : step;
-            exchange_pair((real *)a + j * leading, i, pivots[i]);
+            exchange_pair((entry_bits *)a + j * leading, i, pivots[i]);
         }
     }
 }

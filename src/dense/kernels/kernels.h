@@ -2,7 +2,10 @@
  * instruction set and type; select.c chooses among the results.
  *
  * Matrices are column-major. A granule is one cache line of elements: 16 in FP32, 8 in FP64.
- * Unless a kernel says that it is ragged, rows come in whole granules and columns in eights. */
+ * Unless a kernel says that it is ragged, rows come in whole granules and columns in eights.
+ *
+ * With complex entries a granule is 8 of them, a transpose is also conjugated, and a magnitude is
+ * |Re| + |Im|. A vector of scales, sums or magnitudes then has each value twice, in both parts. */
 #ifndef YOKE_DENSE_KERNELS_H
 #define YOKE_DENSE_KERNELS_H
 
@@ -52,7 +55,7 @@ typedef struct {
     int64_t source_leading, rows, columns;
     const double *row_scale; /* both or neither */
     const double *column_scale;
-    bool absolute; /* store magnitudes */
+    bool absolute; /* store magnitudes, as real numbers */
     void *target;
     int64_t target_leading;
     double *row_sums; /* both or neither */
@@ -80,9 +83,15 @@ typedef struct {
 } yoke_triangle;
 
 /* Kernels on the type in which factors are stored. */
-typedef struct {
-    int size;
+typedef struct yoke_real_kernels yoke_real_kernels;
+struct yoke_real_kernels {
+    int size;  /* of an entry */
+    int parts; /* numbers in an entry */
     int granule;
+    const yoke_real_kernels *for_complex; /* in a table for real entries */
+    /* In a table for complex ones: turn a granule of rows into a real matrix with no gaps, with
+     * twice the rows and the columns, that multiplies as they do. */
+    void (*expand)(const void *a, int64_t leading, int64_t depth, void *expanded);
     void (*convert)(const yoke_conversion *job);
     /* Ragged. The target is columns x rows, padded with zeros to whole vectors both ways. */
     void (*transpose)(const void *source, int64_t source_leading, int64_t rows, int64_t columns,
@@ -93,31 +102,32 @@ typedef struct {
     yoke_status (*factor_leaf)(struct yoke_team team, yoke_leaf *leaf);
     /* B = T^-1 B, for any number of columns. */
     void (*solve_leaf)(const yoke_triangle *t, void *b, int64_t leading, int64_t columns);
-    /* FP64 only: invert in place, with rows and columns left permuted, and return the inverse's
+    /* Real FP64 only: invert in place, with rows and columns left permuted, and return the inverse's
      * infinity norm, which is not finite after a zero pivot. The leading dimension is
      * YOKE_LARGEST_SMALL. */
     double (*invert)(double *a, int64_t n, int32_t *pivots);
     int invert_pays_to; /* the order up to which that beats factoring */
-    /* FP64 only, on a matrix laid out likewise: r = b - A x, summed in twice the precision. Returns
+    /* Real FP64 only, on a matrix laid out likewise: r = b - A x, summed in twice the precision. Returns
      * the componentwise backward error. */
     double (*small_residual)(const double *a, int64_t n, const double *b, const double *x,
                              double *r);
-    /* A product of operands that are not packed. B(k, j) is b[k b_down + j b_across]. */
+    /* A product of operands that are not packed. B(k, j) is b[k b_down + j b_across], and is
+ * transposed unless b_down is 1. */
     void (*multiply)(const yoke_product *job, int64_t a_leading, int64_t b_down, int64_t b_across);
     void (*multiply_thin)(const yoke_thin_product *job);
-    /* target = factor source, and target = factor source + base, where base may be NULL. */
+    /* These count numbers, not entries. target = factor source, and target = factor source + base, where base may be NULL. */
     void (*from_fp64)(const double *source, double factor, void *target, int64_t count);
     void (*to_fp64)(const void *source, double factor, const double *base, double *target,
                     int64_t count);
     /* target = |x| + YOKE_UNDERFLOW_FLOOR */
     void (*magnitudes)(const void *x, void *target, int64_t count);
-    /* The largest |x|, and the largest |x| / |y| with 0 / 0 as 0. A NaN is the largest. */
+    /* The largest |part| of x, and the largest |x| / |y| with 0 / 0 as 0. A NaN is the largest. */
     double (*largest)(const void *x, int64_t count);
     double (*largest_ratio)(const void *x, const void *y, int64_t count);
-    /* The FP64 values in [-0.5, 0.5) of the generator states multiplier states[i] + increment. */
+    /* Real only: the FP64 values in [-0.5, 0.5) of the states multiplier states[i] + increment. */
     void (*random)(const uint64_t *states, uint64_t multiplier, uint64_t increment, double *target,
                    int64_t count);
-} yoke_real_kernels;
+};
 
 /* A precision on one instruction set: how to pack the operands of an update and multiply them.
  *

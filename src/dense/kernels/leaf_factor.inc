@@ -9,16 +9,20 @@ enum { PIECE_ROWS = 1 << 13 };
 
 typedef struct {
     real *a;
-    int64_t leading;
+    int64_t leading; /* in reals */
     int columns;
     int column; /* to eliminate; -1 only searches the first column */
-    real inverse;
-    real pivot_row[GRANULE];
+    real inverse[PARTS];
+    real pivot_row[GRANULE][PARTS];
     _Atomic uint64_t best; /* of all pieces, as rank_candidate() gives it */
 } elimination;
 
+INLINE real *entry_at(const elimination *step, int64_t row, int64_t column) {
+    return step->a + PARTS * row + column * step->leading;
+}
+
 INLINE vector_bits tagged(vector entries, vector_bits tag) {
-    return ((vector_bits)magnitude(entries) & -PIECE_ROWS) | tag;
+    return ((vector_bits)sizes_of(entries) & -PIECE_ROWS) | tag;
 }
 
 /* Returns the row of the largest entry of the next column, from begin to end - 1. */
@@ -26,36 +30,34 @@ INLINE int64_t eliminate(const elimination *step, int64_t begin, int64_t end) {
     const int j = step->column;
     const int columns = step->columns;
     const int64_t leading = step->leading;
-    const vector inverse = splat(step->inverse);
+    const multiplier inverse = splat_entry(step->inverse);
     vector_bits best = {0};
-    vector_bits tag = PIECE_ROWS - 1 - lane_numbers();
-    for (int64_t i = begin; i < end; i += LANES, tag -= LANES) {
-        real *a = step->a + i;
-        vector_bits below = (vector_bits)(lane_numbers() > (real_bits)(j - i));
+    vector_bits tag = PIECE_ROWS - 1 - entry_numbers();
+    for (int64_t i = begin; i < end; i += ENTRIES, tag -= (real_bits)ENTRIES) {
+        real *a = step->a + PARTS * i;
+        vector_bits below = (vector_bits)(entry_numbers() > (real_bits)(j - i));
         vector multipliers = {0};
         if (j >= 0) {
             vector entries = load(a + j * leading);
-            multipliers = keep(below, entries * inverse);
+            multipliers = keep(below, product(entries, inverse));
             store(a + j * leading, choose(below, multipliers, entries));
         }
         if (j + 1 == columns)
             continue;
+        const multiplicand negated = as_multiplicand(-multipliers);
         vector next = load(a + (j + 1) * leading);
-        next = multiply_add(-multipliers, splat(step->pivot_row[j + 1]), next);
+        next = add_product(negated, splat_entry(step->pivot_row[j + 1]), next);
         store(a + (j + 1) * leading, next);
         best = max_bits(best, below & tagged(next, tag));
         for (int k = j + 2; j >= 0 && k < columns; k++)
             store(a + k * leading,
-                  multiply_add(-multipliers, splat(step->pivot_row[k]), load(a + k * leading)));
+                  add_product(negated, splat_entry(step->pivot_row[k]), load(a + k * leading)));
     }
     return begin + PIECE_ROWS - 1 - (max_lanes(best) & (PIECE_ROWS - 1));
 }
 
 /* Larger entries rank higher, then earlier rows. */
-INLINE uint64_t rank_candidate(double entry, int64_t row) {
-    uint64_t bits;
-    entry = fabs(entry);
-    memcpy(&bits, &entry, sizeof bits);
+INLINE uint64_t rank_candidate(double size, int64_t row) { uint64_t bits; memcpy(&bits, &size, sizeof bits);
     return (bits | UINT32_MAX) - (uint64_t)row;
 }
 
@@ -65,7 +67,7 @@ static yoke_status eliminate_piece(yoke_team team, int64_t begin, int64_t end, v
     int64_t row = eliminate(step, begin, end);
     if (step->column + 1 == step->columns)
         return YOKE_OK;
-    uint64_t rank = rank_candidate(step->a[row + (step->column + 1) * step->leading], row);
+    uint64_t rank = rank_candidate(size_of(entry_at(step, row, step->column + 1)), row);
     uint64_t seen = atomic_load(&step->best);
     while (seen < rank && !atomic_compare_exchange_weak(&step->best, &seen, rank))
         continue;
@@ -86,29 +88,34 @@ INLINE yoke_status eliminate_rows(yoke_team team, elimination *step, int64_t row
 
 INLINE void prepare_lu(elimination *step, int j, int64_t pivot_row) {
     real *a = step->a;
-    step->inverse = 1 / a[pivot_row + j * step->leading];
+    invert_entry(entry_at(step, pivot_row, j), step->inverse);
     UNROLL
     for (int k = 0; k < GRANULE; k++) {
-        memcpy(&step->pivot_row[k], a + pivot_row + k * step->leading, sizeof(real));
-        exchange_pair(a + k * step->leading, j, pivot_row);
+        real *column = a + k * step->leading;
+        memcpy(step->pivot_row[k], column + PARTS * pivot_row, sizeof(entry_bits));
+        exchange_pair((entry_bits *)column, j, pivot_row);
     }
 }
 
-/* A pivot that is not positive stays in place, for the caller to judge. */
+/* A pivot is real. One that is not positive stays in place, for the caller to judge. */
 INLINE void prepare_cholesky(elimination *step, int j) {
-    real *column = step->a + j * step->leading;
-    step->inverse = 0;
-    if (!(column[j] > 0))
+    real *pivot = entry_at(step, j, j);
+    step->inverse[0] = 0;
+    if (PARTS == 2)
+        pivot[PARTS - 1] = 0;
+    if (!(*pivot > 0))
         return;
-    column[j] = (real)sqrt((double)column[j]);
-    step->inverse = 1 / column[j];
+    *pivot = (real)sqrt((double)*pivot);
+    const real inverse = 1 / *pivot;
+    step->inverse[0] = inverse;
     for (int k = j + 1; k < GRANULE; k++)
-        step->pivot_row[k] = column[k] * step->inverse;
+        for (int part = 0; part < PARTS; part++)
+            step->pivot_row[k][part] = entry_at(step, k, j)[part] * (part ? -inverse : inverse);
 }
 
 static yoke_status factor_leaf(yoke_team team, yoke_leaf *leaf) {
     elimination step = {
-        .a = leaf->a, .leading = leaf->leading, .columns = leaf->columns, .column = -1};
+        .a = leaf->a, .leading = PARTS * leaf->leading, .columns = leaf->columns, .column = -1};
     int64_t pivot_row = 0;
     if (leaf->pivots)
         YOKE_TRY(eliminate_rows(team, &step, leaf->rows, &pivot_row));
@@ -119,7 +126,7 @@ static yoke_status factor_leaf(yoke_team team, yoke_leaf *leaf) {
         } else {
             prepare_cholesky(&step, step.column);
         }
-        if (step.inverse == 0 || !isfinite(step.inverse))
+        if (size_of(step.inverse) == 0 || !isfinite(size_of(step.inverse)))
             break;
         YOKE_TRY(eliminate_rows(team, &step, leaf->rows, &pivot_row));
     }

@@ -6,39 +6,40 @@
 
 enum { SOLVED_TOGETHER = 8 };
 
-/* One vector of rows of the triangle. */
+/* One vector of rows of the triangle. Here leading dimensions count reals. */
 typedef struct {
     const real *entries; /* column 0 of them */
     int64_t leading;
     int64_t row;
     int64_t known_begin, known_end;
-    vector negated[LANES]; /* the columns of I - S */
+    vector negated[ENTRIES]; /* the columns of I - S */
     vector inverse_diagonal;
 } strip;
 
 INLINE void prepare_strip(strip *rows, const bool upper, bool unit) {
     const real *block = rows->entries + rows->row * rows->leading;
-    vector diagonal = splat(1);
+    const vector ones = keep((vector_bits)(lane_numbers() == entry_numbers() << (PARTS - 1)), splat(1));
+    vector diagonal = ones;
     UNROLL
-    for (int k = 0; k < LANES; k++) {
+    for (int k = 0; k < ENTRIES; k++) {
         vector column = load(block + k * rows->leading);
         rows->negated[k] =
-            keep((vector_bits)(upper ? lane_numbers() < k : lane_numbers() > k), -column);
-        diagonal = choose((vector_bits)(lane_numbers() == k), column, diagonal);
+            keep((vector_bits)(upper ? entry_numbers() < k : entry_numbers() > k), -column);
+        diagonal = choose((vector_bits)(entry_numbers() == k), column, diagonal);
     }
-    rows->inverse_diagonal = splat(1);
+    rows->inverse_diagonal = ones;
     if (unit)
         return;
-    rows->inverse_diagonal = 1 / diagonal;
+    rows->inverse_diagonal = reciprocals(diagonal);
     UNROLL
-    for (int k = 0; k < LANES; k++)
-        rows->negated[k] *= splat_lane(rows->inverse_diagonal, k);
+    for (int k = 0; k < ENTRIES; k++)
+        rows->negated[k] = product(rows->negated[k], splat_entry_of(rows->inverse_diagonal, k));
 }
 
 INLINE void substitute(const strip *rows, const bool upper, real *b, int64_t leading,
                        const int width) {
     /* Few columns need several sums each to keep the multipliers busy. */
-    const int ways = width == SOLVED_TOGETHER ? 1 : (LANES < 4 ? LANES : 4);
+    const int ways = width == SOLVED_TOGETHER ? 1 : (ENTRIES < 4 ? ENTRIES : 4);
     vector sums[SOLVED_TOGETHER][4];
     UNROLL
     for (int j = 0; j < width; j++) {
@@ -49,46 +50,49 @@ INLINE void substitute(const strip *rows, const bool upper, real *b, int64_t lea
     for (int64_t k = rows->known_begin; k < rows->known_end; k += ways) {
         UNROLL
         for (int way = 0; way < ways; way++) {
-            vector column = load(rows->entries + (k + way) * rows->leading);
+            const multiplicand column =
+                as_multiplicand(load(rows->entries + (k + way) * rows->leading));
             UNROLL
             for (int j = 0; j < width; j++)
-                sums[j][way] = multiply_add(column, splat(b[k + way + j * leading]), sums[j][way]);
+                sums[j][way] = add_product(
+                    column, splat_entry(b + PARTS * (k + way) + j * leading), sums[j][way]);
         }
     }
     vector x[SOLVED_TOGETHER];
+    b += PARTS * rows->row;
     UNROLL
     for (int j = 0; j < width; j++) {
         UNROLL
         for (int way = 1; way < ways; way++)
             sums[j][0] += sums[j][way];
-        x[j] = load(b + rows->row + j * leading) - sums[j][0];
+        x[j] = load(b + j * leading) - sums[j][0];
     }
     UNROLL
-    for (int step = 0; step < LANES - 1; step++) {
-        const int k = upper ? LANES - 1 - step : step;
+    for (int step = 0; step < ENTRIES - 1; step++) {
+        const int k = upper ? ENTRIES - 1 - step : step;
         UNROLL
         for (int j = 0; j < width; j++)
-            x[j] = multiply_add(rows->negated[k], splat_lane(x[j], k), x[j]);
+            x[j] = add_product(as_multiplicand(rows->negated[k]), splat_entry_of(x[j], k), x[j]);
     }
     UNROLL
     for (int j = 0; j < width; j++)
-        store(b + rows->row + j * leading, x[j] * rows->inverse_diagonal);
+        store(b + j * leading, product(x[j], as_multiplier(rows->inverse_diagonal)));
 }
 
 INLINE void solve_strips(const yoke_triangle *t, const bool upper, real *b, int64_t leading,
                          int64_t columns) {
     vector copy[YOKE_LARGEST_LEAF_TRIANGLE];
-    for (int64_t done = 0; done < t->order; done += LANES) {
+    for (int64_t done = 0; done < t->order; done += ENTRIES) {
         strip rows;
-        rows.row = upper ? t->order - LANES - done : done;
-        rows.known_begin = upper ? rows.row + LANES : 0;
+        rows.row = upper ? t->order - ENTRIES - done : done;
+        rows.known_begin = upper ? rows.row + ENTRIES : 0;
         rows.known_end = rows.known_begin + done;
-        rows.entries = (const real *)t->entries + rows.row;
-        rows.leading = t->leading;
+        rows.entries = (const real *)t->entries + PARTS * rows.row;
+        rows.leading = PARTS * t->leading;
         if (t->transposed) {
             int64_t first = upper ? rows.row : 0;
-            transpose((const real *)t->entries + first + rows.row * t->leading, t->leading,
-                      done + LANES, LANES, copy + first, LANES);
+            transpose((const real *)t->entries + PARTS * (first + rows.row * t->leading),
+                      t->leading, done + ENTRIES, ENTRIES, copy + first, ENTRIES);
             rows.entries = (const real *)copy;
             rows.leading = LANES;
         }
@@ -105,7 +109,7 @@ INLINE void solve_strips(const yoke_triangle *t, const bool upper, real *b, int6
 
 static void solve_leaf(const yoke_triangle *t, void *b, int64_t leading, int64_t columns) {
     if (t->upper)
-        solve_strips(t, true, b, leading, columns);
+        solve_strips(t, true, b, PARTS * leading, columns);
     else
-        solve_strips(t, false, b, leading, columns);
+        solve_strips(t, false, b, PARTS * leading, columns);
 }

@@ -1,14 +1,9 @@
-/* FP64 and FP32: the update kernel, and the table of everything else done in those types. */
+/* FP64 and FP32: the update kernel, and the table of everything else done with real entries. */
 #include <float.h>
-#include <math.h>
 
-#include "base/context.h"
-#include "base/numbers.h"
-#include "dense/engine.h"
-#include "dense/kernels/vector.h"
+#include "entries.inc"
 
 enum {
-    GRANULE = YOKE_GRANULE_BYTES / sizeof(real),
     TILE_VECTORS = 3,
     TILE_COLUMNS = VECTOR_REGISTERS / 4,
     CHUNK_WORDS = 0,
@@ -24,13 +19,7 @@ INLINE vector finish(accumulator sum) {
     return sum;
 }
 
-#include "copy.inc"
-#include "leaf_factor.inc"
-#include "leaf_solve.inc"
-
-#include "thin.inc"
 #include "tile.inc"
-#include "vectors.inc"
 
 #if defined(YOKE_REAL_FP64)
 #include "small_inverse.inc"
@@ -87,19 +76,20 @@ static void multiply_in_place(const yoke_product *job, int64_t a_leading, int64_
     multiply_tiles(job, &at, job->depth, strided_tiles);
 }
 
-static const yoke_real_kernels real_kernels = {
-    .size = sizeof(real),
-    .granule = GRANULE,
-    .convert = convert,
-    .transpose = transpose,
-    .exchange_rows = exchange_rows,
-    .factor_leaf = factor_leaf,
-    .solve_leaf = solve_leaf,
-    .multiply = multiply_in_place,
-    .multiply_thin = multiply_thin,
-    .from_fp64 = from_fp64,
-    .to_fp64 = to_fp64,
+/* The top 52 bits of a state become the fraction of a number in [1, 2). */
+static void random_values(const uint64_t *states, uint64_t factor, uint64_t increment,
+                          double *target, int64_t count) {
+    for (int64_t i = 0; i < count; i += F64_LANES) {
+        u64v state = (u64v)load_f64(states + i) * factor + increment;
+        store_f64(target + i, (f64v)(state >> 12 | (u64v)splat_f64(1)) - 1.5);
+    }
+}
 
+static const yoke_real_kernels real_kernels = {
+    SHARED_KERNELS,
+    .for_complex = &COMPLEX_OF(YOKE_KERNEL),
+    .multiply = multiply_in_place,
+    .random = random_values,
 #if defined(YOKE_REAL_FP64)
     .invert = invert,
     .small_residual = small_residual,
@@ -107,11 +97,6 @@ static const yoke_real_kernels real_kernels = {
                       : LANES == 4 ? 40
                                    : 16,
 #endif
-
-    .magnitudes = take_magnitudes,
-    .largest = largest,
-    .largest_ratio = largest_ratio,
-    .random = random_values,
 };
 
 const yoke_update_kernel YOKE_KERNEL = {

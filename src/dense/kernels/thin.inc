@@ -2,9 +2,12 @@
  *
  * Short runs of terms are summed apart and then subtracted from y by Kahan's method, if there is
  * a carry. That keeps the rounding of a residual well under 2^-53 |A| |x| at any size, so that a
- * backward error of 2^-52 can be told from noise. */
+ * backward error of 2^-52 can be told from noise.
+ *
+ * Inside, rows and leading dimensions count reals. */
 
-enum { THIN_WIDTH = 8, DOT_WIDTH = 4, DOT_ROWS = 512, AHEAD_ROWS = 384 / sizeof(real) };
+enum { THIN_WIDTH = 8, AHEAD_ROWS = 384 / sizeof(real) };
+enum { DOT_WIDTH = 4, DOT_ROWS = 512, DOT_VECTORS = VECTOR_REGISTERS < 32 ? 2 / PARTS : 2 };
 
 /* Columns first to first + width - 1. Past the last column they repeat it. */
 typedef struct {
@@ -18,7 +21,7 @@ INLINE column_group group_columns(const yoke_thin_product *job, int64_t first, c
     for (int j = 0; j < width; j++) {
         int64_t column = yoke_min(first + j, job->columns - 1);
         group.entries[j] = (const real *)job->a + column * job->leading;
-        group.scale[j] = job->column_scale ? ((const real *)job->column_scale)[column] : 1;
+        group.scale[j] = job->column_scale ? ((const real *)job->column_scale)[PARTS * column] : 1;
     }
     return group;
 }
@@ -53,25 +56,26 @@ INLINE void fetch_ahead(const yoke_thin_product *job, const column_group *group,
         __builtin_prefetch(group->entries[j] + ahead, 0, 3);
 }
 
-INLINE vector combine(const vector entries[THIN_WIDTH], const real weights[THIN_WIDTH]) {
+/* The weights are `step` apart. */
+INLINE vector combine(const vector entries[THIN_WIDTH], const real *weights, const int64_t step) {
     vector sum = entries[0] * weights[0];
     UNROLL
     for (int j = 1; j < THIN_WIDTH; j++)
-        sum = multiply_add(entries[j], splat(weights[j]), sum);
+        sum = multiply_add(entries[j], splat(weights[j * step]), sum);
     return sum;
 }
 
 /* y -= A(:, group) x(group) */
 INLINE void subtract_columns(const yoke_thin_product *job, int64_t first, const int count) {
     const column_group group = group_columns(job, first, THIN_WIDTH);
-    real x[YOKE_THIN_MOST][THIN_WIDTH];
+    real x[YOKE_THIN_MOST][PARTS * THIN_WIDTH];
     real x_magnitudes[YOKE_THIN_MOST][THIN_WIDTH];
     for (int v = 0; v < count; v++) {
-        memcpy(x[v], (const real *)job->x + first + v * job->x_leading, sizeof x[v]);
-        for (int64_t j = job->columns - first; j < THIN_WIDTH; j++)
+        memcpy(x[v], (const real *)job->x + PARTS * first + v * job->x_leading, sizeof x[v]);
+        for (int64_t j = PARTS * (job->columns - first); j < PARTS * THIN_WIDTH; j++)
             x[v][j] = 0;
         for (int j = 0; job->magnitudes && j < THIN_WIDTH; j++)
-            x_magnitudes[v][j] = (real)fabs((double)x[v][j]);
+            x_magnitudes[v][j] = size_of(x[v] + PARTS * j);
     }
     real *y = job->y;
     real *carry = job->carry;
@@ -82,7 +86,9 @@ INLINE void subtract_columns(const yoke_thin_product *job, int64_t first, const 
         if (job->rows > 2 * AHEAD_ROWS)
             fetch_ahead(job, &group, i, THIN_WIDTH);
         for (int64_t v = 0, at = i; v < count; v++, at += job->y_leading) {
-            vector sum = combine(entries, x[v]);
+            vector sum = combine(entries, x[v], PARTS);
+ if (PARTS == 2)
+ sum += times_i(combine(entries, x[v] + 1, PARTS));
             if (carry)
                 sum += load(carry + at);
             vector before = load(y + at);
@@ -97,7 +103,7 @@ INLINE void subtract_columns(const yoke_thin_product *job, int64_t first, const 
         for (int j = 0; j < THIN_WIDTH; j++)
             entries[j] = magnitude(entries[j]);
         for (int64_t v = 0, at = i; v < count; v++, at += job->y_leading)
-            store(sizes + at, load(sizes + at) + combine(entries, x_magnitudes[v]));
+            store(sizes + at, load(sizes + at) + add_parts(combine(entries, x_magnitudes[v], 1)));
     }
 }
 
@@ -112,11 +118,12 @@ INLINE void subtract_entry(const yoke_thin_product *job, int64_t at, real sum) {
     y[at] = after;
 }
 
-/* y(group) -= A(rows, group)^T x(rows), for count vectors from the given one. */
+/* y(group) -= A(rows, group)^T x(rows), for count vectors from the given one. The parts of a
+ * complex product are the real products with x and with -i x. */
 INLINE void subtract_dots(const yoke_thin_product *job, const column_group *group, int64_t first,
                           int64_t top, int first_vector, const int count, const bool magnitudes) {
-    vector sums[2][DOT_WIDTH] = {0};
-    vector sizes[2][DOT_WIDTH] = {0};
+    vector sums[DOT_VECTORS][DOT_WIDTH][PARTS] = {0};
+    vector sizes[DOT_VECTORS][DOT_WIDTH] = {0};
     const real *x = (const real *)job->x + first_vector * job->x_leading;
     for (int64_t i = top; i < yoke_min(top + DOT_ROWS, job->rows); i += LANES) {
         vector entries[DOT_WIDTH];
@@ -125,25 +132,30 @@ INLINE void subtract_dots(const yoke_thin_product *job, const column_group *grou
             fetch_ahead(job, group, i, DOT_WIDTH);
         UNROLL
         for (int v = 0; v < count; v++) {
-            vector weights = load(x + i + v * job->x_leading);
+            const vector weights = load(x + i + v * job->x_leading);
+            const vector turned = -times_i(weights);
+            const vector scale = PARTS == 1 ? weights : sizes_of(weights);
             UNROLL
             for (int j = 0; j < DOT_WIDTH; j++) {
-                sums[v][j] = multiply_add(entries[j], weights, sums[v][j]);
+                UNROLL
+                for (int part = 0; part < PARTS; part++)
+                    sums[v][j][part] =
+                        multiply_add(entries[j], part ? turned : weights, sums[v][j][part]);
                 if (magnitudes)
-                    sizes[v][j] += magnitude(entries[j] * weights);
+                    sizes[v][j] += magnitude(entries[j] * scale);
             }
         }
     }
     UNROLL
     for (int v = 0; v < count; v++) {
         UNROLL
-        for (int j = 0; j < DOT_WIDTH; j++) {
-            if (first + j >= job->columns)
+        for (int slot = 0; slot < PARTS * DOT_WIDTH; slot++) {
+            if (first + slot / PARTS >= job->columns)
                 continue;
-            int64_t at = first + j + (first_vector + v) * job->y_leading;
-            subtract_entry(job, at, sum_lanes(sums[v][j]));
+            int64_t at = PARTS * first + slot + (first_vector + v) * job->y_leading;
+            subtract_entry(job, at, sum_lanes(sums[v][slot / PARTS][slot % PARTS]));
             if (magnitudes)
-                ((real *)job->magnitudes)[at] += sum_lanes(sizes[v][j]);
+                ((real *)job->magnitudes)[at] += sum_lanes(sizes[v][slot / PARTS]);
         }
     }
 }
@@ -153,17 +165,20 @@ INLINE void subtract_transposed(const yoke_thin_product *job, const bool magnitu
         const column_group group = group_columns(job, first, DOT_WIDTH);
         for (int64_t top = 0; top < job->rows; top += DOT_ROWS) {
             int v = 0;
-            for (; v + 2 <= job->count; v += 2)
-                subtract_dots(job, &group, first, top, v, 2, magnitudes);
+            for (; v + DOT_VECTORS <= job->count; v += DOT_VECTORS) subtract_dots(job, &group, first, top, v, DOT_VECTORS, magnitudes);
             if (v < job->count)
                 subtract_dots(job, &group, first, top, v, 1, magnitudes);
         }
     }
 }
 
-static void multiply_thin(const yoke_thin_product *product) {
+static void multiply_thin(const yoke_thin_product *given) {
     /* A copy, which the stores to y cannot be thought to change. */
-    const yoke_thin_product job = *product;
+    yoke_thin_product job = *given;
+    job.rows *= PARTS;
+    job.leading *= PARTS;
+    job.x_leading *= PARTS;
+    job.y_leading *= PARTS;
     if (job.transposed && job.magnitudes) {
         subtract_transposed(&job, true);
     } else if (job.transposed) {

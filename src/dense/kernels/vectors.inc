@@ -1,4 +1,4 @@
-/* Operations on single vectors, whose length is a whole number of granules. */
+/* Operations on single vectors, of `count` numbers: a whole number of granules. */
 
 static void from_fp64(const double *source, double factor, void *target, int64_t count) {
     for (int64_t i = 0; i < count; i += F64_LANES)
@@ -16,7 +16,7 @@ static void to_fp64(const void *source, double factor, const double *base, doubl
 static void take_magnitudes(const void *x, void *target, int64_t count) {
     for (int64_t i = 0; i < count; i += LANES)
         store((real *)target + i,
-              magnitude(load((const real *)x + i)) + (real)YOKE_UNDERFLOW_FLOOR);
+              sizes_of(load((const real *)x + i)) + (real)YOKE_UNDERFLOW_FLOOR);
 }
 
 static double largest(const void *x, int64_t count) {
@@ -29,18 +29,9 @@ static double largest(const void *x, int64_t count) {
 static double largest_ratio(const void *x, const void *y, int64_t count) {
     vector top = {0};
     for (int64_t i = 0; i < count; i += LANES) {
-        vector above = load((const real *)x + i);
+        vector above = sizes_of(load((const real *)x + i));
         vector below = choose((vector_bits)(above == 0), splat(1), load((const real *)y + i));
         top = larger(top, magnitude(above / below));
     }
     return largest_lane(top);
-}
-
-/* The top 52 bits of a state become the fraction of a number in [1, 2). */
-static void random_values(const uint64_t *states, uint64_t multiplier, uint64_t increment,
-                          double *target, int64_t count) {
-    for (int64_t i = 0; i < count; i += F64_LANES) {
-        u64v state = (u64v)load_f64(states + i) * multiplier + increment;
-        store_f64(target + i, (f64v)(state >> 12 | (u64v)splat_f64(1)) - 1.5);
-    }
 }

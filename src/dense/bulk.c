@@ -60,16 +60,15 @@ static yoke_status subtract_panels(yoke_team team, int64_t begin, int64_t end, v
 static yoke_status run(const yoke_batch *batch, const yoke_engine *engine, panel_product job) {
     const yoke_real_kernels *real = engine->real;
     job.rows = yoke_round_up(job.a->n, real->granule);
-    job.panel.leading = yoke_leading_for(job.rows, real->granule);
-    job.panel.size = real->size;
+    job.panel = yoke_view_of(real, job.panel.data, yoke_leading_for(job.rows, real->granule));
     job.count = yoke_solve_scratch_vectors(batch->count);
     yoke_team team = {yoke_context_worker(batch->system.factors->context), engine};
     return yoke_team_spread(team, "residuals", 1, 1, subtract_panels, &job);
 }
 
 /* FP32 columns take the place of FP64 ones, which leaves room for their longer padding. */
-static yoke_view in_fp32(const yoke_batch *batch, double *vectors) {
-    return (yoke_view){(char *)vectors, 2 * batch->leading, sizeof(float), false};
+static yoke_view view_in(const yoke_batch *batch, const yoke_real_kernels *real, double *vectors) {
+    return yoke_view_of(real, vectors, batch->leading * (int64_t)sizeof(double) / real->size);
 }
 
 /* r = b, best = |x| in FP32, and scratch = 0, where columns past the batch's count are zero. */
@@ -83,7 +82,8 @@ static void prepare_column(yoke_batch *batch, int j, const void *argument) {
     }
     memcpy(yoke_batch_vector(batch, batch->r, j), yoke_batch_vector(batch, batch->b, j), bytes);
     memset(yoke_batch_vector(batch, batch->scratch, j), 0,
-           (size_t)yoke_round_up(batch->system.factors->padded, fp32->granule) * sizeof(float));
+           (size_t)yoke_round_up(batch->system.factors->padded, fp32->granule) *
+               (size_t)fp32->size);
     fp32->convert(&(yoke_conversion){.source = x,
                                      .rows = batch->system.a->n,
                                      .columns = 1,
@@ -94,21 +94,23 @@ static void prepare_column(yoke_batch *batch, int j, const void *argument) {
 static void finish_column(yoke_batch *batch, int j, const void *argument) {
     const yoke_real_kernels *fp32 = argument;
     const yoke_factors *factors = batch->system.factors;
-    const double *negated = yoke_batch_vector(batch, batch->scratch, j);
+    double *terms = yoke_batch_vector(batch, batch->scratch, j);
     double *magnitudes = yoke_batch_vector(batch, batch->magnitudes, j);
-    factors->fp64->magnitudes(yoke_batch_vector(batch, batch->b, j), magnitudes, factors->padded);
-    if (isfinite(fp32->largest(negated, yoke_round_up(factors->padded, fp32->granule))))
-        fp32->to_fp64(negated, -1, magnitudes, magnitudes, factors->padded);
+    const int64_t length = fp32->parts * yoke_round_up(factors->padded, fp32->granule);
+    factors->fp64->magnitudes(yoke_batch_vector(batch, batch->b, j), magnitudes, factors->length);
+    fp32->magnitudes(terms, terms, length);
+    if (isfinite(fp32->largest(terms, length)))
+        fp32->to_fp64(terms, 1, magnitudes, magnitudes, factors->length);
 }
 
 static yoke_status find_both(yoke_batch *batch, const yoke_engine *coarse, panel_product job) {
     YOKE_TRY(yoke_batch_for_each(batch, yoke_solve_scratch_vectors(batch->count), prepare_column,
                                  coarse->real));
-    job.x = (yoke_view){(char *)batch->x, batch->leading, sizeof(double), false};
-    job.y = (yoke_view){(char *)batch->r, batch->leading, sizeof(double), false};
+    job.x = view_in(batch, batch->system.factors->fp64, batch->x);
+    job.y = view_in(batch, batch->system.factors->fp64, batch->r);
     YOKE_TRY(run(batch, &batch->system.factors->engine, job));
-    job.x = in_fp32(batch, batch->best);
-    job.y = in_fp32(batch, batch->scratch);
+    job.x = view_in(batch, coarse->real, batch->best);
+    job.y = view_in(batch, coarse->real, batch->scratch);
     job.absolute = true;
     YOKE_TRY(run(batch, coarse, job));
     return yoke_batch_for_each(batch, batch->count, finish_column, coarse->real);
@@ -122,11 +124,12 @@ yoke_status yoke_bulk_residuals(yoke_batch *batch) {
     const int64_t depth = yoke_round_up(factors->engine.most_depth, 16);
 
     yoke_engine coarse;
-    YOKE_TRY(yoke_engine_init(factors->context, YOKE_PRECISION_INT8, &coarse));
+    YOKE_TRY(
+        yoke_engine_init(factors->context, YOKE_PRECISION_INT8, factors->options.field, &coarse));
     if (coarse.narrow->speed <= 1)
         coarse = yoke_engine_exact(&coarse);
     size_t scratch_bytes = yoke_engine_plan_scratch(&coarse, rows, depth);
-    double panel_bytes = (double)(rows + 16) * (double)depth * sizeof(double);
+    double panel_bytes = (double)(rows + 16) * (double)depth * factors->fp64->size;
     yoke_workspace memory;
     YOKE_TRY(yoke_workspace_take(factors->context, (double)scratch_bytes + panel_bytes,
                                  "the residuals", &memory));

@@ -1,4 +1,5 @@
-/* Condition estimates by Hager's method, and the test of singularity. */
+/* Condition estimates by Hager's method, and the test of singularity. A complex matrix is taken as
+ * the real one of twice its order. */
 #include <math.h>
 #include <string.h>
 
@@ -9,7 +10,7 @@
 #define HARMLESS_GROWTH 0x1p26
 
 static double largest(const yoke_lu *solver, const double *vector) {
-    return solver->factors.fp64->largest(vector, solver->factors.padded);
+    return solver->factors.fp64->largest(vector, solver->factors.length);
 }
 
 static yoke_status solve_in_place(const yoke_lu *solver, bool transposed, double *vector) {
@@ -39,16 +40,16 @@ static yoke_status measure_row(const yoke_lu *solver, weighted_inverse inverse, 
                                double *norm) {
     int64_t row = 0;
     double top = 0;
-    for (int64_t i = 0; i < solver->a.n; i++) {
+    for (int64_t i = 0; i < yoke_operator_numbers(&solver->a); i++) {
         double size = fabs(v[i]) * weight(inverse.left, i);
         row = size > top ? i : row;
         top = size > top ? size : top;
     }
-    memset(v, 0, (size_t)solver->factors.padded * sizeof *v);
+    memset(v, 0, (size_t)solver->factors.length * sizeof *v);
     v[row] = 1;
     YOKE_TRY(solve_in_place(solver, true, v));
     double sum = 0;
-    for (int64_t i = 0; i < solver->a.n; i++)
+    for (int64_t i = 0; i < yoke_operator_numbers(&solver->a); i++)
         sum += fabs(v[i]) * (weight(inverse.right, i) * inverse.factor);
     *norm = sum * weight(inverse.left, row);
     return YOKE_OK;
@@ -60,12 +61,12 @@ static yoke_status estimate_norm(const yoke_lu *solver, weighted_inverse inverse
                                  double *estimate) {
     double *v = solver->work[0];
     memcpy(v, inverse.right ? solver->probe_b : solver->probe_x,
-           (size_t)solver->factors.padded * sizeof *v);
+           (size_t)solver->factors.length * sizeof *v);
     *estimate = 0;
     for (int round = 0; round < rounds; round++) {
         if (round > 0 || inverse.right) {
             double shrink = inverse.right ? 1 / largest(solver, inverse.right) : 1;
-            for (int64_t i = 0; i < solver->a.n; i++)
+            for (int64_t i = 0; i < yoke_operator_numbers(&solver->a); i++)
                 v[i] = copysign(weight(inverse.right, i) * shrink, v[i]);
             YOKE_TRY(solve_in_place(solver, false, v));
         }
@@ -96,7 +97,7 @@ yoke_status yoke_estimate_condition(yoke_lu *solver) {
 /* If S is singular, M^-1 probe_b is nearly a null vector, and each step of refinement adds as much
  * again. Rounding can hide that from a condition estimate, but not from this. */
 static yoke_status refinement_settles(const yoke_lu *solver, bool *settles) {
-    const size_t bytes = (size_t)solver->factors.padded * sizeof(double);
+    const size_t bytes = (size_t)solver->factors.length * sizeof(double);
     double *x = solver->work[0];
     double *step = solver->work[1];
     memcpy(x, solver->probe_x, bytes);
@@ -107,14 +108,14 @@ static yoke_status refinement_settles(const yoke_lu *solver, bool *settles) {
         YOKE_TRY(yoke_operator_subtract(solver->context, &solver->a, false, &residual));
         YOKE_TRY(solve_in_place(solver, false, step));
         *settles = largest(solver, step) < largest(solver, x) / 4;
-        solver->factors.fp64->to_fp64(step, 1, x, x, solver->factors.padded);
+        solver->factors.fp64->to_fp64(step, 1, x, x, solver->factors.length);
     }
     return YOKE_OK;
 }
 
 /* Pivot growth can spoil the factors of a harmless matrix, which GMRES may solve all the same. */
 static yoke_status solve_probe(yoke_lu *solver) {
-    const size_t bytes = (size_t)solver->factors.padded * sizeof(double);
+    const size_t bytes = (size_t)solver->factors.length * sizeof(double);
     yoke_system system = yoke_plan_system(solver, false);
     yoke_batch batch;
     yoke_status status = yoke_batch_create(&system, 1, &batch);

@@ -15,12 +15,13 @@
 /* A whole number of tiles for every kernel. */
 #define ROW_GROUP 48
 
-yoke_status yoke_engine_init(yoke_context *context, yoke_precision precision, yoke_engine *engine) {
+yoke_status yoke_engine_init(yoke_context *context, yoke_precision precision, yoke_field field,
+                             yoke_engine *engine) {
     yoke_precision stored = precision == YOKE_PRECISION_FP64 ? precision : YOKE_PRECISION_FP32;
     engine->steps = &yoke_host_steps;
     engine->threads = context->threads;
     YOKE_TRY(yoke_kernel_select(context, stored, &engine->exact));
-    engine->real = engine->exact->real;
+    engine->real = field == YOKE_COMPLEX ? engine->exact->real->for_complex : engine->exact->real;
     engine->narrow = engine->exact;
     engine->narrow_depth = 0;
     if (precision == stored)
@@ -32,27 +33,31 @@ yoke_status yoke_engine_init(yoke_context *context, yoke_precision precision, yo
     return YOKE_OK;
 }
 
-int64_t yoke_engine_cached_rows(int64_t line_bytes) {
-    return yoke_max(CACHED_BYTES / line_bytes / ROW_GROUP, 1) * ROW_GROUP;
+int64_t yoke_engine_cached_rows(const yoke_engine *engine, int64_t line_bytes) {
+    return yoke_max(CACHED_BYTES / line_bytes * engine->real->parts / ROW_GROUP, 1) *
+           (engine->real->parts == 2 ? ROW_GROUP / 2 : ROW_GROUP);
 }
 
 size_t yoke_engine_plan_scratch(yoke_engine *engine, int64_t rows, int64_t depth) {
-    int64_t line = yoke_max(engine->exact->line_bytes(engine->exact, depth),
-                            engine->narrow->line_bytes(engine->narrow, depth));
+    const int parts = engine->real->parts;
+    int64_t line = yoke_max(engine->exact->line_bytes(engine->exact, parts * depth),
+                            engine->narrow->line_bytes(engine->narrow, parts * depth));
     engine->most_depth = depth;
     engine->most_columns = 256;
     engine->right_bytes = (size_t)(engine->most_columns * line);
-    engine->left_bytes = (size_t)yoke_min(yoke_max(CACHED_BYTES, ROW_GROUP * line), rows * line);
+    engine->left_bytes =
+        (size_t)yoke_min(yoke_max(CACHED_BYTES, ROW_GROUP * line), parts * rows * line);
     engine->left_bytes = (size_t)yoke_round_up((int64_t)engine->left_bytes, YOKE_GRANULE_BYTES);
-    /* The rest is for transposing one granule of lines. */
+    /* The rest is for one granule of lines: transposed, and if complex, also expanded. */
+    const int64_t granule_bytes = depth * engine->real->granule * engine->real->size;
     engine->worker_bytes =
-        engine->right_bytes + engine->left_bytes + (size_t)depth * YOKE_GRANULE_BYTES;
+        engine->right_bytes + engine->left_bytes + (size_t)((2 * parts - 1) * granule_bytes);
     return engine->worker_bytes * (size_t)engine->threads;
 }
 
 yoke_status yoke_team_call(yoke_team team, yoke_team_function body, int64_t begin, int64_t end,
                            void *argument) {
-    if (team.engine->real->size == sizeof(double))
+    if (team.engine->exact->real->size == sizeof(double))
         return body(team, begin, end, argument);
     uint64_t mode = yoke_cpu_flush_denormals();
     yoke_status status = body(team, begin, end, argument);

@@ -1,10 +1,12 @@
 /* What the algorithms run on: a precision's kernels, and scratch memory for each worker.
  *
  * The algorithms never look at an entry's type. They move views around and leave the arithmetic
- * to the engine's kernels, so one copy of each serves every precision. */
+ * to the engine's kernels, so one copy of each serves every precision, real or complex. For complex
+ * entries, "transpose" and ^T mean the conjugate transpose throughout. */
 #ifndef YOKE_DENSE_ENGINE_H
 #define YOKE_DENSE_ENGINE_H
 
+#include <math.h>
 #include <yoke/task.h>
 
 #include "dense/kernels/kernels.h"
@@ -25,7 +27,8 @@ typedef struct {
 } yoke_engine;
 
 /* Choose the kernels. Until it has scratch, an engine can only run thin products. */
-yoke_status yoke_engine_init(yoke_context *context, yoke_precision precision, yoke_engine *engine);
+yoke_status yoke_engine_init(yoke_context *context, yoke_precision precision, yoke_field field,
+                             yoke_engine *engine);
 
 /* Lay out scratch for products of at most this depth, on a matrix of this many rows. Returns the
  * bytes, a whole number of cache lines, that engine->scratch must then point to. */
@@ -33,7 +36,7 @@ size_t yoke_engine_plan_scratch(yoke_engine *engine, int64_t rows, int64_t depth
 
 static inline const yoke_update_kernel *yoke_engine_kernel(const yoke_engine *engine,
                                                            int64_t depth) {
-    return depth >= engine->narrow_depth ? engine->narrow : engine->exact;
+    return depth * engine->real->parts >= engine->narrow_depth ? engine->narrow : engine->exact;
 }
 
 /* The same engine with no rounding beyond the stored type. */
@@ -44,7 +47,7 @@ static inline yoke_engine yoke_engine_exact(const yoke_engine *engine) {
 }
 
 /* How many packed rows of a left operand stay in the second-level cache. */
-int64_t yoke_engine_cached_rows(int64_t line_bytes);
+int64_t yoke_engine_cached_rows(const yoke_engine *engine, int64_t line_bytes);
 
 /* A worker and its engine. Idle workers join it in loops. On an accelerator there is no worker. */
 typedef struct yoke_team {
@@ -78,7 +81,13 @@ typedef struct {
     int64_t leading;
     int size;
     bool transposed;
+    bool is_complex;
 } yoke_view;
+
+static inline yoke_view yoke_view_of(const yoke_real_kernels *real, const void *data,
+                                     int64_t leading) {
+    return (yoke_view){(char *)data, leading, real->size, false, real->parts == 2};
+}
 
 /* The part of a view from (row, column) on. */
 static inline yoke_view yoke_view_at(yoke_view view, int64_t row, int64_t column) {
@@ -92,15 +101,33 @@ static inline yoke_view yoke_view_transposed(yoke_view view) {
     return view;
 }
 
-/* For the few entries that are looked at one by one. */
-static inline double yoke_view_get(yoke_view view, int64_t row, int64_t column) {
-    const void *entry = yoke_view_at(view, row, column).data;
-    return view.size == sizeof(double) ? *(const double *)entry : *(const float *)entry;
+static inline bool yoke_view_is_fp64(yoke_view view) {
+    return view.size == (int)sizeof(double) << view.is_complex;
 }
 
+/* For the few entries that are looked at one by one. Part 0 is the real part. */
+static inline double yoke_view_part(yoke_view view, int64_t row, int64_t column, int part) {
+    const void *entry = yoke_view_at(view, row, column).data;
+    if (part > view.is_complex)
+        return 0;
+    const double value =
+        yoke_view_is_fp64(view) ? ((const double *)entry)[part] : ((const float *)entry)[part];
+    return part && view.transposed ? -value : value;
+}
+
+static inline double yoke_view_get(yoke_view view, int64_t row, int64_t column) {
+    return yoke_view_part(view, row, column, 0);
+}
+
+/* |Re| + |Im| */
+static inline double yoke_view_magnitude(yoke_view view, int64_t row, int64_t column) {
+    return fabs(yoke_view_part(view, row, column, 0)) + fabs(yoke_view_part(view, row, column, 1));
+}
+
+/* Sets the real part. */
 static inline void yoke_view_set(yoke_view view, int64_t row, int64_t column, double value) {
     void *entry = yoke_view_at(view, row, column).data;
-    if (view.size == sizeof(double))
+    if (yoke_view_is_fp64(view))
         *(double *)entry = value;
     else
         *(float *)entry = (float)value;

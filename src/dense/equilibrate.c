@@ -7,7 +7,6 @@
 #include <math.h>
 
 #include "base/context.h"
-#include "base/matrix.h"
 #include "dense/device/home.h"
 #include "dense/power.h"
 #include "dense/scaling.h"
@@ -51,7 +50,7 @@ static void divide_scales(yoke_lu *solver, double *scales, const double *sums) {
 
 static yoke_status refuse_empty_line(const yoke_lu *solver, const double *sums, bool rows) {
     for (int64_t i = 0; i < solver->a.n; i++)
-        if (sums[i] == 0)
+        if (sums[i * solver->a.fp64.real->parts] == 0)
             return yoke_fail(solver->context, YOKE_ERR_SINGULAR,
                              "the matrix is singular: %s %" PRId64
                              " (counting from 1) is all zeros",
@@ -61,11 +60,9 @@ static yoke_status refuse_empty_line(const yoke_lu *solver, const double *sums, 
 
 static yoke_status refuse_not_finite(yoke_lu *solver) {
     YOKE_TRY(yoke_home_reveal(&solver->a));
-    const yoke_view stored = solver->a.stored;
-    yoke_matrix a = {(double *)stored.data, solver->a.n, solver->a.n, stored.leading,
-                     .order = stored.transposed ? YOKE_ROW_MAJOR : YOKE_COLUMN_MAJOR};
-    return yoke_check_finite(solver->context, "the matrix",
-                             solver->options.transpose ? yoke_matrix_transposed(a) : a);
+    yoke_matrix a = solver->given;
+    a.data = (double *)solver->a.stored.data;
+    return yoke_check_finite(solver->context, "the matrix", a, solver->options.stored);
 }
 
 /* The first look, at the matrix as given. */
@@ -85,13 +82,15 @@ static yoke_status inspect(yoke_lu *solver, yoke_extent *rows) {
 
 static yoke_status scale_symmetrically(yoke_lu *solver) {
     double *diagonal = solver->work[0];
-    for (int64_t i = 0; i < solver->length; i++)
-        diagonal[i] = i < solver->a.n ? yoke_view_get(solver->a.stored, i, i) : 0;
+    for (int64_t i = 0; i < solver->length; i++) {
+        const int64_t row = i >> solver->a.stored.is_complex;
+        diagonal[i] = row < solver->a.n ? yoke_view_get(solver->a.stored, row, row) : 0;
+    }
     if (scaling(solver) == YOKE_SCALING_AUTO &&
         yoke_extent_is_safe(extent_of(solver, diagonal), YOKE_ROW_SPREAD))
         return YOKE_OK;
     start_scaling(solver);
-    for (int64_t i = 0; i < solver->a.n; i++)
+    for (int64_t i = 0; i < yoke_operator_numbers(&solver->a); i++)
         solver->row_scale[i] = solver->column_scale[i] =
             yoke_power_of_two(-yoke_exponent(sqrt(diagonal[i])));
     return load(solver);
@@ -127,11 +126,14 @@ static yoke_status scale_in_turn(yoke_lu *solver, yoke_extent rows) {
 static yoke_status scale_by_solution(yoke_lu *solver) {
     start_scaling(solver);
     int middle =
-        yoke_exponent(solver->factors.fp64->largest(solver->probe_x, solver->factors.padded));
-    for (int64_t i = 0; i < solver->a.n; i++)
-        if (solver->probe_x[i] != 0)
+        yoke_exponent(solver->factors.fp64->largest(solver->probe_x, solver->factors.length));
+    const int parts = solver->a.fp64.real->parts;
+    for (int64_t i = 0; i < yoke_operator_numbers(&solver->a); i++) {
+        const double size = yoke_magnitude(solver->probe_x + (i & -parts), parts);
+        if (size != 0)
             solver->column_scale[i] = yoke_power_of_two(yoke_exponent(solver->column_scale[i]) +
-                                                        yoke_exponent(solver->probe_x[i]) - middle);
+                                                        yoke_exponent(size) - middle);
+    }
     YOKE_TRY(load(solver));
     divide_scales(solver, solver->row_scale, solver->row_sums);
     return load(solver);
@@ -159,6 +161,6 @@ yoke_status yoke_load_equilibrated(yoke_lu *solver) {
         YOKE_TRY(inspect(solver, &rows));
         YOKE_TRY(scale(solver, rows));
     }
-    solver->scaled_norm = solver->factors.fp64->largest(solver->row_sums, solver->factors.padded);
+    solver->scaled_norm = solver->factors.fp64->largest(solver->row_sums, solver->factors.length);
     return YOKE_OK;
 }

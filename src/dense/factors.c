@@ -45,10 +45,11 @@ static int64_t tuned_panel_width(const yoke_engine *engine, int64_t n) {
     static const struct {
         int64_t below, width;
     } steps[] = {{49, 48}, {400, 32}, {1200, 64}, {3000, 128}, {9000, 256}};
+    const int parts = engine->real->parts;
     for (size_t i = 0; i < YOKE_COUNT(steps); i++)
-        if (n < steps[i].below)
-            return steps[i].width;
-    return engine->narrow->speed > 1 ? 512 : 256;
+        if (parts * n < steps[i].below)
+            return yoke_max(steps[i].width / parts, 32);
+    return (engine->narrow->speed > 1 ? 512 : 256) / parts;
 }
 
 /* The parts of the memory, in their order. The last three are for devices. */
@@ -64,7 +65,8 @@ static void plan_for_cpu(yoke_factors *factors) {
     factors->blocks = padded <= width ? 1 : yoke_divide_up(padded, width);
     factors->in_tasks =
         factors->context->simulation ||
-        (factors->blocks > 1 && (options->panel_width || options->n > LARGEST_IN_ORDER));
+        (factors->blocks > 1 &&
+         (options->panel_width || options->n > LARGEST_IN_ORDER - 64 * factors->values.is_complex));
     options->panel_width = width;
     factors->ownership = (yoke_ownership){
         .owners = 1, .interval = yoke_min(yoke_max(options->interval, 1), factors->blocks)};
@@ -90,10 +92,10 @@ static yoke_status plan_for_devices(yoke_factors *factors, double bytes[PARTS]) 
 static yoke_status plan(yoke_context *context, const yoke_factor_options *options,
                         yoke_factors *factors, double bytes[PARTS]) {
     yoke_engine *engine = &factors->engine;
-    YOKE_TRY(yoke_engine_init(context, options->precision, engine));
+    YOKE_TRY(yoke_engine_init(context, options->precision, options->field, engine));
     factors->context = context;
     factors->options = *options;
-    factors->values = (yoke_view){.size = engine->real->size};
+    factors->values = yoke_view_of(engine->real, NULL, 0);
     factors->on_devices = yoke_offload_select(factors);
     if (factors->on_devices)
         YOKE_TRY(plan_for_devices(factors, bytes));
@@ -101,11 +103,13 @@ static yoke_status plan(yoke_context *context, const yoke_factor_options *option
         plan_for_cpu(factors);
     const int64_t padded = factors->padded;
     const int64_t width = factors->options.panel_width;
+    const int parts = engine->real->parts;
+    factors->length = parts * padded;
     /* Whoever asks for a precision gets it, in a small matrix or a narrow panel too. */
     engine->narrow_depth = yoke_min(engine->narrow_depth, yoke_min(width, padded / 4));
 
     const bool in_place =
-        engine->narrow == engine->exact && padded * width <= YOKE_LARGEST_IN_PLACE;
+        engine->narrow == engine->exact && factors->length * width <= YOKE_LARGEST_IN_PLACE;
     factors->panel_buffer_bytes =
         factors->blocks == 1 || in_place || !yoke_mix_has_cpu(&factors->offload.mix)
             ? 0
@@ -113,8 +117,8 @@ static yoke_status plan(yoke_context *context, const yoke_factor_options *option
     bytes[VALUES] = (double)factors->values.leading * (double)padded * engine->real->size;
     bytes[PIVOTS] = (double)yoke_round_up(padded * (int64_t)sizeof(int32_t), YOKE_GRANULE_BYTES);
     bytes[PANEL_BUFFERS] = (double)factors->panel_buffer_bytes * YOKE_PANEL_BUFFERS;
-    bytes[SCRATCH] =
-        (double)yoke_engine_plan_scratch(engine, padded, yoke_min(yoke_max(width, 256), padded));
+    bytes[SCRATCH] = (double)yoke_engine_plan_scratch(
+        engine, padded, yoke_min(yoke_max(width, 256 / parts), padded));
     return YOKE_OK;
 }
 
@@ -174,7 +178,7 @@ static yoke_status share_with_devices(yoke_factors *factors, char *const parts[P
     yoke_factor_arrays *arrays = &factors->arrays;
     const int64_t padded = factors->padded;
     const int size = factors->values.size;
-    factors->diagonal = (yoke_view){parts[DIAGONAL], 1, size, false};
+    factors->diagonal = yoke_view_of(factors->engine.real, parts[DIAGONAL], 1);
     yoke_ownership_deal(factors->ownership, factors->offload.rates, factors->blocks,
                         (uint8_t *)parts[OWNERS]);
     factors->ownership.dealt = (uint8_t *)parts[OWNERS];
@@ -209,7 +213,7 @@ yoke_status yoke_factors_create(yoke_context *context, const yoke_factor_options
     YOKE_TRY(plan(context, options, factors, bytes));
     const yoke_update_kernel *fp64 = NULL;
     YOKE_TRY(yoke_kernel_select(context, YOKE_PRECISION_FP64, &fp64));
-    factors->fp64 = fp64->real;
+    factors->fp64 = factors->values.is_complex ? fp64->real->for_complex : fp64->real;
     char *parts[PARTS];
     YOKE_TRY(allocate(factors, bytes, parts));
     factors->values.data = parts[VALUES];

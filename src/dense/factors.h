@@ -21,6 +21,7 @@
 
 typedef struct {
     int64_t n;
+    yoke_field field;
     yoke_precision precision;
     yoke_method method;
     int64_t panel_width; /* 0: tuned */
@@ -47,6 +48,7 @@ typedef struct yoke_factors {
     yoke_context *context;
     yoke_factor_options options; /* with the defaults filled in */
     int64_t padded;
+    int64_t length; /* numbers in a vector of `padded` entries */
     int64_t blocks;
     bool in_tasks; /* otherwise on the caller's thread */
     bool on_devices;
@@ -99,7 +101,7 @@ void yoke_factors_destroy(yoke_factors *factors);
 const char *yoke_factors_kernel(const yoke_factors *factors);
 
 /* Copy the operator in, and sum the magnitudes in its rows and columns into vectors of
- * factors->padded entries. */
+ * factors->length numbers. */
 yoke_status yoke_factors_load(yoke_factors *factors, yoke_operator *a, double *row_sums,
                               double *column_sums);
 
@@ -119,7 +121,7 @@ yoke_status yoke_factors_compute(yoke_factors *factors);
 typedef struct {
     bool transposed;
     int count;
-    int64_t leading; /* of all the vectors, in entries */
+    int64_t leading; /* of all the vectors, in numbers */
     const double *b;
     const double *base; /* may be NULL; b, base and x may coincide */
     double *x;
@@ -132,9 +134,14 @@ static inline int yoke_solve_scratch_vectors(int count) {
     return count < YOKE_COLUMN_GROUP ? count : (count + YOKE_COLUMN_GROUP - 1) & -YOKE_COLUMN_GROUP;
 }
 
-/* Replace v, of factors->padded entries, by M v, for LU factors. scratch holds three such vectors.
- */
+/* Replace v, of factors->padded entries, by M v, for real LU factors. scratch holds three such
+ * vectors. */
 yoke_status yoke_factors_multiply(const yoke_factors *factors, double *v, double *scratch);
+
+/* The real operations in one multiplication and addition of entries. */
+static inline double yoke_flops_per_term(const yoke_factors *factors) {
+    return factors->values.is_complex ? 8 : 2;
+}
 
 /* The first column of a block column, or the padded size for any past the last. */
 static inline int64_t yoke_block_start(const yoke_factors *factors, int64_t block) {

@@ -7,7 +7,9 @@
  *
  * The basis V grows a vector at a time, as in Ruhe's form of the block method, and a vector that
  * adds nothing is dropped. With Z = M^-1 V, we keep -S Z = V H and R = V G. Rotations make H
- * triangular, so that the rows of G past it are what is left of each residual. */
+ * triangular, so that the rows of G past it are what is left of each residual. H and G are held
+ * as complex numbers, whatever the vectors are. */
+#include <complex.h>
 #include <math.h>
 #include <string.h>
 
@@ -27,19 +29,21 @@ enum {
 
 typedef struct {
     int row; /* turns rows column and row, for the column of H that made it */
-    double cosine, sine;
+    double complex cosine, sine;
 } rotation;
 
 typedef struct {
     yoke_batch *batch;
     yoke_team team;
     int first, count; /* the batch's columns */
-    int64_t rows;
-    int capacity; /* of the basis: a whole number of granules */
-    int vectors;  /* in V */
-    int solved;   /* columns of Z and H */
+    int parts;
+    int64_t length; /* numbers in a vector */
+    int capacity;   /* of the basis: a whole number of granules */
+    int vectors;    /* in V */
+    int solved;     /* columns of Z and H */
     double *v, *z, *carry;
-    double *h, *g, *projection; /* columns of capacity entries */
+    double complex *h, *g; /* columns of capacity entries */
+    double *projection;    /* one such column, in the vectors' field */
     rotation (*rotations)[WIDTH];
     double targets[WIDTH];
     yoke_workspace memory;
@@ -49,8 +53,16 @@ static double *vector_of(const krylov *space, double *vectors, int index) {
     return yoke_batch_vector(space->batch, vectors, index);
 }
 
-static double *column_of(const krylov *space, double *matrix, int index) {
+static double complex *column_of(const krylov *space, double complex *matrix, int index) {
     return matrix + (int64_t)index * space->capacity;
+}
+
+static double complex projected(const krylov *space, int64_t i) {
+    return space->parts == 1 ? space->projection[i] : ((double complex *)space->projection)[i];
+}
+
+static void set_projected(const krylov *space, int64_t i, double complex value) {
+    memcpy(space->projection + space->parts * i, &value, (size_t)space->parts * sizeof(double));
 }
 
 static yoke_status create(krylov *space, int width) {
@@ -59,17 +71,17 @@ static yoke_status create(krylov *space, int width) {
         yoke_min(yoke_min((int64_t)system->most_steps * width, system->a->n), YOKE_GMRES_VECTORS);
     int64_t capacity = yoke_round_up(most + (int64_t)2 * WIDTH, YOKE_COLUMN_GROUP);
     int64_t leading = space->batch->leading;
-    int64_t entries = (2 * capacity + WIDTH) * leading + (capacity + WIDTH + 1) * capacity;
+    int64_t entries = (2 * capacity + WIDTH) * leading + 2 * (capacity + WIDTH + 1) * capacity;
     double bytes = (double)entries * sizeof(double) + (double)capacity * sizeof *space->rotations;
     YOKE_TRY(yoke_workspace_take(system->factors->context, bytes, "GMRES", &space->memory));
     space->capacity = (int)capacity;
     space->v = space->memory.data;
     space->z = space->v + capacity * leading;
     space->carry = space->z + capacity * leading;
-    space->h = space->carry + WIDTH * leading;
+    space->h = (double complex *)(space->carry + WIDTH * leading);
     space->g = space->h + capacity * capacity;
-    space->projection = space->g + WIDTH * capacity;
-    space->rotations = (void *)(space->projection + capacity);
+    space->projection = (double *)(space->g + WIDTH * capacity);
+    space->rotations = (void *)(space->projection + 2 * capacity);
     return YOKE_OK;
 }
 
@@ -77,8 +89,8 @@ static yoke_status create(krylov *space, int width) {
 static yoke_status subtract(const krylov *space, const double *vectors, int count, bool transposed,
                             const double *in, double *out) {
     yoke_thin_product product = {.a = vectors,
-                                 .leading = space->batch->leading,
-                                 .rows = space->rows,
+                                 .leading = space->batch->leading / space->parts,
+                                 .rows = space->length / space->parts,
                                  .columns = count,
                                  .transposed = transposed,
                                  .count = 1,
@@ -90,30 +102,30 @@ static yoke_status subtract(const krylov *space, const double *vectors, int coun
 /* Scale w to length 1 and return its old length. */
 static yoke_status normalise(const krylov *space, double *w, double *length) {
     const yoke_real_kernels *real = space->team.engine->real;
-    double largest = real->largest(w, space->rows);
+    double largest = real->largest(w, space->length);
     *length = largest < 0x1p-1000 ? 0 : largest;
     if (*length == 0)
         return YOKE_OK;
-    real->from_fp64(w, 1 / largest, w, space->rows);
-    double squares = 0;
-    YOKE_TRY(subtract(space, w, 1, true, w, &squares));
-    real->from_fp64(w, 1 / sqrt(-squares), w, space->rows);
-    *length = largest * sqrt(-squares);
+    real->from_fp64(w, 1 / largest, w, space->length);
+    double squares[2] = {0};
+    YOKE_TRY(subtract(space, w, 1, true, w, squares));
+    real->from_fp64(w, 1 / sqrt(-squares[0]), w, space->length);
+    *length = largest * sqrt(-squares[0]);
     return YOKE_OK;
 }
 
 /* Write w, which lies at or past the end of V, in the basis: Gram-Schmidt, twice. What is left of
  * it joins the basis, unless the second pass shows that it was only rounding. */
-static yoke_status append(krylov *space, double *w, double *coefficients) {
-    memset(coefficients, 0, (size_t)space->capacity * sizeof(double));
+static yoke_status append(krylov *space, double *w, double complex *coefficients) {
+    memset(coefficients, 0, (size_t)space->capacity * sizeof *coefficients);
     double scale = 1;
     double length = 0;
     for (int pass = 0; pass < 2; pass++) {
-        memset(space->projection, 0, (size_t)space->capacity * sizeof(double));
+        memset(space->projection, 0, (size_t)space->capacity * sizeof *coefficients);
         YOKE_TRY(subtract(space, space->v, space->vectors, true, w, space->projection));
         for (int i = 0; i < space->vectors; i++) {
-            space->projection[i] = -space->projection[i];
-            coefficients[i] += scale * space->projection[i];
+            set_projected(space, i, -projected(space, i));
+            coefficients[i] += scale * projected(space, i);
         }
         YOKE_TRY(subtract(space, space->v, space->vectors, false, space->projection, w));
         YOKE_TRY(normalise(space, w, &length));
@@ -122,22 +134,22 @@ static yoke_status append(krylov *space, double *w, double *coefficients) {
     if (!isfinite(scale))
         return YOKE_ERR_NOT_CONVERGED;
     if (length > 0.5) {
-        memmove(vector_of(space, space->v, space->vectors), w, (size_t)space->rows * sizeof *w);
+        memmove(vector_of(space, space->v, space->vectors), w, (size_t)space->length * sizeof *w);
         coefficients[space->vectors++] = scale;
     }
     return YOKE_OK;
 }
 
-static void rotate(rotation turn, int column, double *entries) {
-    double upper = entries[column];
-    entries[column] = turn.cosine * upper + turn.sine * entries[turn.row];
+static void rotate(rotation turn, int column, double complex *entries) {
+    double complex upper = entries[column];
+    entries[column] = conj(turn.cosine) * upper + conj(turn.sine) * entries[turn.row];
     entries[turn.row] = turn.cosine * entries[turn.row] - turn.sine * upper;
 }
 
 /* Make the next column of H triangular. False if it depends on those before. */
 static bool triangulate(krylov *space) {
     const int j = space->solved;
-    double *h = column_of(space, space->h, j);
+    double complex *h = column_of(space, space->h, j);
     for (int earlier = 0; earlier < j; earlier++)
         for (int i = 0; i < WIDTH && space->rotations[earlier][i].row; i++)
             rotate(space->rotations[earlier][i], earlier, h);
@@ -146,7 +158,7 @@ static bool triangulate(krylov *space) {
     for (int row = j + 1; row < space->vectors; row++) {
         if (h[row] == 0)
             continue;
-        double length = hypot(h[j], h[row]);
+        double length = hypot(cabs(h[j]), cabs(h[row]));
         rotation turn = {row, h[j] / length, h[row] / length};
         space->rotations[j][used++] = turn;
         rotate(turn, j, h);
@@ -159,7 +171,7 @@ static bool triangulate(krylov *space) {
 static double residual_norm(const krylov *space, int column) {
     double norm = 0;
     for (int i = space->solved; i < space->vectors; i++)
-        norm = hypot(norm, column_of(space, space->g, column)[i]);
+        norm = hypot(norm, cabs(column_of(space, space->g, column)[i]));
     return norm;
 }
 
@@ -178,11 +190,11 @@ static yoke_status start(krylov *space, int width, int steps) {
     for (int c = 0; c < width; c++) {
         double *w = vector_of(space, space->v, space->vectors);
         if (c >= space->count) {
-            yoke_random_vector(&state, w, batch->system.a->n, space->rows);
+            yoke_random_vector(&state, w, yoke_operator_numbers(batch->system.a), space->length);
             YOKE_TRY(append(space, w, space->h));
             continue;
         }
-        memcpy(w, vector_of(space, batch->r, space->first + c), (size_t)space->rows * sizeof *w);
+        memcpy(w, vector_of(space, batch->r, space->first + c), (size_t)space->length * sizeof *w);
         YOKE_TRY(append(space, w, column_of(space, space->g, c)));
         /* The goal is not in the 2-norm, so aim a little past it. */
         const yoke_column *column = &batch->columns[space->first + c];
@@ -219,15 +231,16 @@ static yoke_status step(krylov *space) {
 }
 
 /* carry = -Z H^-1 y, which overwrites y. */
-static yoke_status combine(const krylov *space, double *y) {
+static yoke_status combine(const krylov *space, double complex *y) {
     for (int j = space->solved - 1; j >= 0; j--) {
-        const double *h = column_of(space, space->h, j);
+        const double complex *h = column_of(space, space->h, j);
         y[j] /= h[j];
+        set_projected(space, j, y[j]);
         for (int i = 0; i < j; i++)
             y[i] -= h[i] * y[j];
     }
-    memset(space->carry, 0, (size_t)space->rows * sizeof(double));
-    return subtract(space, space->z, space->solved, false, y, space->carry);
+    memset(space->carry, 0, (size_t)space->length * sizeof(double));
+    return subtract(space, space->z, space->solved, false, space->projection, space->carry);
 }
 
 /* Each sum is formed apart, so that x is rounded once. */
@@ -235,7 +248,7 @@ static yoke_status add_corrections(const krylov *space) {
     for (int c = 0; c < space->count; c++) {
         double *x = vector_of(space, space->batch->x, space->first + c);
         YOKE_TRY(combine(space, column_of(space, space->g, c)));
-        space->team.engine->real->to_fp64(space->carry, 1, x, x, space->rows);
+        space->team.engine->real->to_fp64(space->carry, 1, x, x, space->length);
     }
     return YOKE_OK;
 }
@@ -244,9 +257,10 @@ static yoke_status add_corrections(const krylov *space) {
  * nearly tells which precision to try next: S maps this combination to a vector of length 1. */
 static yoke_status bound_condition(const krylov *space) {
     const yoke_system *system = &space->batch->system;
-    for (int i = 0; i < space->capacity; i++)
-        space->projection[i] = i < space->solved ? 1 / sqrt(space->solved) : 0;
-    YOKE_TRY(combine(space, space->projection));
+    double complex *weights = column_of(space, space->h, space->solved);
+    for (int i = 0; i < space->solved; i++)
+        weights[i] = 1 / sqrt(space->solved);
+    YOKE_TRY(combine(space, weights));
     double length = 0;
     YOKE_TRY(normalise(space, space->carry, &length));
     space->batch->condition_bound = length * system->norm / sqrt((double)system->a->n);
@@ -292,9 +306,11 @@ yoke_status yoke_gmres_cycle(yoke_batch *batch, int first, int count, int *steps
                     .team = {yoke_context_worker(context), &system->a->fp64},
                     .first = first,
                     .count = count,
-                    .rows = system->factors->padded};
+                    .parts = system->factors->fp64->parts,
+                    .length = system->factors->length};
     /* A matrix that the caches nearly hold, or that is generated, is not bound by reading. */
-    bool fill = system->a->stored.data && system->a->n >= SMALLEST_FILLED && !system->clustered;
+    bool fill = system->a->stored.data && yoke_operator_numbers(system->a) >= SMALLEST_FILLED &&
+                !system->clustered;
     int width = (int)yoke_max(count, fill ? FILLED_WIDTH : 0);
     YOKE_TRY(create(&space, width));
     yoke_status status = start(&space, width, *steps);

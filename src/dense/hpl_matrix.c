@@ -92,7 +92,7 @@ yoke_status yoke_hpl_problem_create(yoke_context *context, yoke_hpl_matrix kind,
                                  .source = tunable ? YOKE_SOURCE_TUNABLE : YOKE_SOURCE_STREAM,
                                  .generate = tunable ? generate_tunable : generate_random,
                                  .generator = problem}};
-    YOKE_TRY(yoke_engine_init(context, YOKE_PRECISION_FP64, &problem->a.fp64));
+    YOKE_TRY(yoke_engine_init(context, YOKE_PRECISION_FP64, YOKE_REAL, &problem->a.fp64));
     const int64_t padded = yoke_round_up(n, 16);
     const int64_t words = 2 * padded + 2 * yoke_round_up(n + EXTRA_VECTORS, 16);
     YOKE_TRY(yoke_workspace_take(context, (double)(words + SPARE_VECTORS * padded) * sizeof(double),

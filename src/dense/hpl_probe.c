@@ -48,7 +48,7 @@ yoke_status yoke_factors_multiply(const yoke_factors *factors, double *v, double
     };
     const yoke_real_kernels *real = factors->engine.real;
     const yoke_team team = {yoke_context_worker(factors->context), &factors->engine};
-    const yoke_view vectors = {(char *)scratch, factors->padded, real->size, false};
+    const yoke_view vectors = yoke_view_of(real, scratch, factors->padded);
     memset(scratch, 0, (size_t)(VECTORS * factors->padded * real->size));
     real->from_fp64(v, 1, scratch, factors->padded);
     YOKE_TRY(yoke_factors_sweep(team, factors, sweeps, 2, vectors, VECTORS));

@@ -29,12 +29,13 @@ static void load_columns(const loading *job, int64_t first, int64_t end) {
     const int64_t n = factors->options.n;
     const int64_t filled = yoke_round_up(n, factors->engine.real->granule);
 
-    yoke_conversion conversion = {.rows = n,
-                                  .columns = yoke_min(end, n) - first,
-                                  .target = yoke_view_at(values, 0, first).data,
-                                  .target_leading = values.leading,
-                                  .row_sums = job->row_sums,
-                                  .column_sums = job->row_sums ? job->column_sums + first : NULL};
+    yoke_conversion conversion = {
+        .rows = n,
+        .columns = yoke_min(end, n) - first,
+        .target = yoke_view_at(values, 0, first).data,
+        .target_leading = values.leading,
+        .row_sums = job->row_sums,
+        .column_sums = job->row_sums ? job->column_sums + factors->fp64->parts * first : NULL};
     if (first < n)
         yoke_operator_copy(job->a, factors->engine.real, 0, first, &conversion);
     for (int64_t j = filled < factors->padded ? first : yoke_max(first, n); j < end; j++) {
@@ -97,7 +98,7 @@ static void for_each_block(loading job, const char *name, yoke_task_function run
     for (; job.block < factors->blocks; job.block++) {
         const yoke_access accesses[] = {
             [VALUES] = yoke_values_access(factors, YOKE_WRITE, job.block, job.block + 1),
-            [SUMS] = {sums, YOKE_REDUCE, 0, factors->padded},
+            [SUMS] = {sums, YOKE_REDUCE, 0, factors->length},
         };
         const double entries =
             (double)factors->padded * (double)(accesses[VALUES].end - accesses[VALUES].begin);
@@ -111,7 +112,7 @@ static void for_each_block(loading job, const char *name, yoke_task_function run
             .access_count = sums ? SUMS + 1 : SUMS,
             .place = factors->on_devices ? 0 : yoke_task_place(factors->ownership, job.block),
             .flops = job.a && !stored ? entries * YOKE_GENERATOR_FLOPS : 0,
-            .bytes = entries * (factors->values.size + (stored ? 8 : 0))};
+            .bytes = entries * (factors->values.size + (stored ? factors->fp64->size : 0))};
         const bool written = host_writes(factors, job.block);
         yoke_status status = written ? yoke_task_submit(factors->context, &task) : YOKE_OK;
         if (status == YOKE_OK && (written || !job.a))
@@ -129,15 +130,15 @@ static yoke_status only_wait(yoke_factors *factors) {
 }
 
 static yoke_status load_on_host(yoke_factors *factors, loading job, sequel then) {
-    clear(job.row_sums, factors->padded);
-    clear(job.column_sums, factors->padded);
+    clear(job.row_sums, factors->length);
+    clear(job.column_sums, factors->length);
     if (!factors->in_tasks) {
         load_columns(&job, 0, factors->padded);
         return YOKE_OK;
     }
     static const yoke_reduction sum = {clear, add};
     yoke_array *sums = NULL;
-    YOKE_TRY(yoke_array_create(factors->context, job.row_sums, factors->padded, sizeof(double),
+    YOKE_TRY(yoke_array_create(factors->context, job.row_sums, factors->length, sizeof(double),
                                &sum, &sums));
     for_each_block(job, "convert", load_task, sums);
     yoke_status status = then(factors);
@@ -147,20 +148,20 @@ static yoke_status load_on_host(yoke_factors *factors, loading job, sequel then)
 
 static yoke_status load_on_devices(yoke_factors *factors, loading job, sequel then) {
     yoke_context *context = factors->context;
-    const int64_t padded = factors->padded;
+    const int64_t length = factors->length;
     yoke_workspace scratch;
     YOKE_TRY(
-        yoke_workspace_take(context, 2.0 * (double)padded * sizeof(double), "the sums", &scratch));
+        yoke_workspace_take(context, 2.0 * (double)length * sizeof(double), "the sums", &scratch));
     for_each_block((loading){.factors = factors, .a = job.a}, "convert", load_task, NULL);
     yoke_status status = yoke_mirror_convert(job.a, factors, then);
     /* If that failed early, the host's tasks are still reading the operator. */
     const yoke_status waited = yoke_task_wait(context);
     status = status == YOKE_OK ? waited : status;
     if (status == YOKE_OK)
-        status = yoke_operator_sum_lines(context, job.a, false, scratch.data, job.row_sums, padded);
+        status = yoke_operator_sum_lines(context, job.a, false, scratch.data, job.row_sums, length);
     if (status == YOKE_OK)
         status =
-            yoke_operator_sum_lines(context, job.a, true, scratch.data, job.column_sums, padded);
+            yoke_operator_sum_lines(context, job.a, true, scratch.data, job.column_sums, length);
     yoke_workspace_return(context, &scratch);
     return status;
 }
@@ -185,7 +186,7 @@ yoke_status yoke_factors_load(yoke_factors *factors, yoke_operator *a, double *r
     YOKE_TRY(load(factors, a, row_sums, column_sums, only_wait));
     if (factors->on_devices)
         yoke_device_engine_scale(&factors->offload.engine, factors->options.method,
-                                 factors->fp64->largest(row_sums, factors->padded));
+                                 factors->fp64->largest(row_sums, factors->length));
     return YOKE_OK;
 }
 
@@ -199,7 +200,7 @@ yoke_status yoke_factors_stream(yoke_factors *factors, yoke_operator *a, double 
     if (status != YOKE_OK && status != YOKE_ERR_SINGULAR)
         return status;
     /* A breakdown drops the rest of the load, and a poor guess may have left FP16's range. */
-    const double norm = factors->fp64->largest(row_sums, factors->padded);
+    const double norm = factors->fp64->largest(row_sums, factors->length);
     factors->computed =
         status == YOKE_OK && (yoke_only_keeps_time(factors->context) ||
                               (norm < WORST_GUESS * guess && guess < WORST_GUESS * norm));

@@ -1,5 +1,7 @@
 /* B is packed once, in the caller's scratch. The rows of A then go in pieces that fit the cache,
- * each packed by the worker that takes it. Small products skip the packing. */
+ * each packed by the worker that takes it. Small products skip the packing.
+ *
+ * A packed complex product is a real one of twice the rows and depth; see kernels/complex.c. */
 #include "dense/multiply.h"
 
 #include "base/context.h"
@@ -11,7 +13,7 @@
 typedef struct {
     const yoke_update *update;
     const yoke_update_kernel *kernel;
-    int64_t line_bytes;
+    int64_t left_line_bytes, right_line_bytes;
     const char *packed_b;
 } packed_product;
 
@@ -30,32 +32,41 @@ static char *staging(yoke_team team) {
 
 static void pack_left(yoke_team team, const yoke_update_kernel *kernel, yoke_view a, int64_t rows,
                       int64_t depth, char *packed) {
-    if (!a.transposed) {
+    const yoke_real_kernels *real = team.engine->real;
+    if (!a.transposed && !a.is_complex) {
         kernel->pack_left(kernel, a.data, a.leading, rows, depth, packed);
         return;
     }
-    const int granule = team.engine->real->granule;
-    for (int64_t i = 0; i < rows; i += granule) {
-        team.engine->real->transpose(yoke_view_at(a, i, 0).data, a.leading, depth, granule,
-                                     staging(team), granule);
-        kernel->pack_left(kernel, staging(team), granule, granule, depth,
-                          packed + i * kernel->line_bytes(kernel, depth));
+    const int64_t height = (int64_t)real->parts * real->granule;
+    const int64_t line_bytes = real->parts * kernel->line_bytes(kernel, real->parts * depth);
+    char *expanded = staging(team) + depth * real->granule * real->size;
+    for (int64_t i = 0; i < rows; i += real->granule) {
+        yoke_view strip = yoke_view_at(a, i, 0);
+        if (a.transposed) {
+            real->transpose(strip.data, a.leading, depth, real->granule, staging(team),
+                            real->granule);
+            strip = yoke_view_of(real, staging(team), real->granule);
+        }
+        if (a.is_complex)
+            real->expand(strip.data, strip.leading, depth, expanded);
+        kernel->pack_left(kernel, a.is_complex ? expanded : strip.data, height, height,
+                          real->parts * depth, packed + i * line_bytes);
     }
 }
 
 static void pack_right(yoke_team team, const yoke_update_kernel *kernel, yoke_view b, int64_t depth,
                        int64_t columns, char *packed) {
+    const yoke_real_kernels *real = team.engine->real;
+    const int64_t numbers = real->parts * depth;
     if (!b.transposed) {
-        kernel->pack_right(kernel, b.data, b.leading, depth, columns, packed);
+        kernel->pack_right(kernel, b.data, real->parts * b.leading, numbers, columns, packed);
         return;
     }
-    const int granule = team.engine->real->granule;
-    for (int64_t j = 0; j < columns; j += granule) {
-        int64_t width = yoke_min(granule, columns - j);
-        team.engine->real->transpose(yoke_view_at(b, 0, j).data, b.leading, width, depth,
-                                     staging(team), depth);
-        kernel->pack_right(kernel, staging(team), depth, depth, width,
-                           packed + j * kernel->line_bytes(kernel, depth));
+    for (int64_t j = 0; j < columns; j += real->granule) {
+        int64_t width = yoke_min(real->granule, columns - j);
+        real->transpose(yoke_view_at(b, 0, j).data, b.leading, width, depth, staging(team), depth);
+        kernel->pack_right(kernel, staging(team), numbers, numbers, width,
+                           packed + j * kernel->line_bytes(kernel, numbers));
     }
 }
 
@@ -65,22 +76,23 @@ static yoke_status multiply_packed_rows(yoke_team team, int64_t begin, int64_t e
     const yoke_update *update = product->update;
     const char *packed_a = left_scratch(team);
     if (update->packed_a)
-        packed_a = update->packed_a + begin * product->line_bytes;
+        packed_a = update->packed_a + begin * product->left_line_bytes;
     else
         pack_left(team, product->kernel, yoke_view_at(update->a, begin, 0), end - begin,
                   update->depth, left_scratch(team));
 
+    const int parts = team.engine->real->parts;
     bool on_diagonal = update->lower && begin < update->columns;
     int64_t step = on_diagonal ? DIAGONAL_STEP : update->columns;
     for (int64_t j = 0; j < update->columns && (!on_diagonal || j < end); j += step) {
         int64_t top = on_diagonal ? yoke_max(begin, j) : begin;
-        yoke_product job = {.rows = end - top,
+        yoke_product job = {.rows = parts * (end - top),
                             .columns = yoke_min(step, update->columns - j),
-                            .depth = update->depth,
-                            .a = packed_a + (top - begin) * product->line_bytes,
-                            .b = product->packed_b + j * product->line_bytes,
+                            .depth = parts * update->depth,
+                            .a = packed_a + (top - begin) * product->left_line_bytes,
+                            .b = product->packed_b + j * product->right_line_bytes,
                             .c = yoke_view_at(update->c, top, j).data,
-                            .c_leading = update->c.leading};
+                            .c_leading = parts * update->c.leading};
         product->kernel->multiply(product->kernel, &job);
     }
     return YOKE_OK;
@@ -88,12 +100,13 @@ static yoke_status multiply_packed_rows(yoke_team team, int64_t begin, int64_t e
 
 static yoke_status multiply_packed(yoke_team team, const yoke_update *update) {
     const yoke_update_kernel *kernel = yoke_engine_kernel(team.engine, update->depth);
-    packed_product product = {update, kernel, kernel->line_bytes(kernel, update->depth),
-                              right_scratch(team)};
+    const int parts = team.engine->real->parts;
+    const int64_t line_bytes = kernel->line_bytes(kernel, parts * update->depth);
+    packed_product product = {update, kernel, parts * line_bytes, line_bytes, right_scratch(team)};
     pack_right(team, kernel, update->b, update->depth, update->columns, right_scratch(team));
     return yoke_team_for(team, "multiply", update->rows,
-                         yoke_engine_cached_rows(product.line_bytes), multiply_packed_rows,
-                         &product);
+                         yoke_engine_cached_rows(team.engine, product.left_line_bytes),
+                         multiply_packed_rows, &product);
 }
 
 /* In parts whose B fits the scratch. */
@@ -138,7 +151,8 @@ static bool worth_packing(const yoke_engine *engine, const yoke_update *update) 
     if (update->packed_a || update->a.transposed ||
         yoke_engine_kernel(engine, update->depth) != engine->exact)
         return true;
-    return update->depth > 32 && update->rows * update->depth > YOKE_LARGEST_IN_PLACE;
+    return engine->real->parts * update->depth > 32 &&
+           engine->real->parts * update->rows * update->depth > YOKE_LARGEST_IN_PLACE;
 }
 
 yoke_status yoke_multiply(yoke_team team, const yoke_update *update) {
@@ -152,14 +166,14 @@ yoke_status yoke_multiply(yoke_team team, const yoke_update *update) {
         return multiply_in_parts(team, update);
     int64_t grain = update->rows <= 256
                         ? update->rows
-                        : yoke_engine_cached_rows(2 * update->depth * update->a.size);
+                        : yoke_engine_cached_rows(team.engine, 2 * update->depth * update->a.size);
     return yoke_team_for(team, "multiply", update->rows, grain, multiply_rows_in_place,
                          (void *)update);
 }
 
 int64_t yoke_packed_line_bytes(const yoke_engine *engine, int64_t depth) {
     const yoke_update_kernel *kernel = yoke_engine_kernel(engine, depth);
-    return kernel->line_bytes(kernel, depth);
+    return engine->real->parts * kernel->line_bytes(kernel, engine->real->parts * depth);
 }
 
 typedef struct {
@@ -179,6 +193,6 @@ static yoke_status pack_rows(yoke_team team, int64_t begin, int64_t end, void *a
 yoke_status yoke_pack_left(yoke_team team, yoke_view a, int64_t rows, int64_t depth, char *packed) {
     packing job = {.a = a, .depth = depth};
     job.packed = packed;
-    return yoke_team_for(team, "pack", rows, yoke_engine_cached_rows(depth * a.size), pack_rows,
-                         &job);
+    return yoke_team_for(team, "pack", rows, yoke_engine_cached_rows(team.engine, depth * a.size),
+                         pack_rows, &job);
 }

@@ -7,7 +7,7 @@
 
 #include "dense/engine.h"
 
-/* An A with no more entries than this is read where it lies, without packing. */
+/* An A with no more numbers than this is read where it lies, without packing. */
 #define YOKE_LARGEST_IN_PLACE 12288
 
 /* C -= A B, where A is rows x depth and C is not transposed. */

@@ -9,16 +9,17 @@
 #include "base/numbers.h"
 #include "dense/charge.h"
 #include "dense/device/mirror.h"
+#include "dense/hermitian.h"
 #include "dense/multiply.h"
 
-enum { BLOCK_ENTRIES = 2048, GENERATED_ROWS = 256, TRANSPOSED_ROWS = 32 };
+enum { BLOCK_NUMBERS = 2048, GENERATED_ROWS = 256, TRANSPOSED_ROWS = 32 };
 
 /* More at once would push their y out of the cache. */
 enum { VECTORS_AT_ONCE = 16 };
 
 yoke_operator yoke_operator_transposed(const yoke_operator *a) {
     yoke_operator transposed = *a;
-    transposed.stored = yoke_view_transposed(a->stored);
+    transposed.stored = a->half ? a->stored : yoke_view_transposed(a->stored);
     transposed.row_scale = a->column_scale;
     transposed.column_scale = a->row_scale;
     return transposed;
@@ -35,8 +36,8 @@ static yoke_status multiply_generated(yoke_team team, int64_t begin, int64_t end
     bool transposed = job->product->transposed;
     int64_t last_row = transposed ? a->n : end;
     int64_t last_column = transposed ? end : a->n;
-    alignas(YOKE_GRANULE_BYTES) double entries[BLOCK_ENTRIES];
-    const int64_t width = BLOCK_ENTRIES / GENERATED_ROWS;
+    alignas(YOKE_GRANULE_BYTES) double entries[BLOCK_NUMBERS];
+    const int64_t width = BLOCK_NUMBERS / GENERATED_ROWS;
     for (int64_t i = transposed ? 0 : begin; i < last_row; i += GENERATED_ROWS) {
         for (int64_t j = transposed ? begin : 0; j < last_column; j += width) {
             yoke_thin_product block = yoke_thin_block(job->product, sizeof(double), i, j,
@@ -76,15 +77,17 @@ yoke_status yoke_operator_subtract(yoke_context *context, const yoke_operator *a
             .column_scale = by_rows ? a->row_scale : a->column_scale,
             .count = (int)yoke_min(VECTORS_AT_ONCE, vectors->count - first),
             .x = vectors->x + at,
-            .x_leading = vectors->leading,
+            .x_leading = vectors->leading >> a->stored.is_complex,
             .y = vectors->y + at,
-            .y_leading = vectors->leading,
+            .y_leading = vectors->leading >> a->stored.is_complex,
             .carry = vectors->carry ? vectors->carry + at : NULL,
             .magnitudes = vectors->magnitudes ? vectors->magnitudes + at : NULL};
         if (a->mirror.entries)
             YOKE_TRY(yoke_mirror_multiply(a, &product));
         else if (yoke_only_keeps_time(context))
             YOKE_TRY(charge_for_product(context, a, product.count));
+        else if (a->half)
+            YOKE_TRY(yoke_hermitian_multiply(team, a, &product));
         else if (a->stored.data)
             YOKE_TRY(yoke_multiply_thin(team, &product));
         else
@@ -98,59 +101,89 @@ yoke_status yoke_operator_sum_lines(yoke_context *context, const yoke_operator *
                                     double *scratch, double *sums, int64_t length) {
     double *unused = scratch + length;
     for (int64_t i = 0; i < length; i++) {
-        scratch[i] = i < a->n;
+        scratch[i] = i < yoke_operator_numbers(a) && !(i & a->stored.is_complex);
         sums[i] = unused[i] = 0;
     }
     return yoke_operator_subtract(context, a, columns,
                                   &(yoke_vectors){1, length, scratch, unused, NULL, sums});
 }
 
-/* The part of job that starts i rows down and j columns across, without its source. */
-static yoke_conversion conversion_at(const yoke_conversion *job, int size, int64_t i, int64_t j) {
+yoke_conversion yoke_conversion_at(const yoke_conversion *job, const yoke_real_kernels *real,
+                                   int64_t i, int64_t j) {
     yoke_conversion part = *job;
-    part.target = (char *)job->target + (i + j * job->target_leading) * size;
+    part.target = (char *)job->target + (i + j * job->target_leading) * real->size;
     if (job->row_scale) {
-        part.row_scale += i;
-        part.column_scale += j;
+        part.row_scale += real->parts * i;
+        part.column_scale += real->parts * j;
     }
     if (job->row_sums) {
-        part.row_sums += i;
-        part.column_sums += j;
+        part.row_sums += real->parts * i;
+        part.column_sums += real->parts * j;
     }
     return part;
+}
+
+/* The block of job at (i, j), cut to the job's edges, with a buffer of this height as its source.
+ */
+static yoke_conversion buffered_block(const yoke_conversion *job, const yoke_real_kernels *real,
+                                      int64_t i, int64_t j, const double *buffer, int64_t height,
+                                      int64_t width) {
+    yoke_conversion part = yoke_conversion_at(job, real, i, j);
+    part.rows = yoke_min(height, job->rows - i);
+    part.columns = yoke_min(width, job->columns - j);
+    part.source = buffer;
+    part.source_leading = height;
+    return part;
+}
+
+void yoke_convert_view(const yoke_real_kernels *fp64, const yoke_real_kernels *real,
+                       yoke_view source, const yoke_conversion *job) {
+    if (!source.transposed) {
+        yoke_conversion direct = *job;
+        direct.source = (const double *)source.data;
+        direct.source_leading = source.leading;
+        real->convert(&direct);
+        return;
+    }
+    alignas(YOKE_GRANULE_BYTES) double buffer[BLOCK_NUMBERS];
+    const int64_t width = BLOCK_NUMBERS / TRANSPOSED_ROWS >> source.is_complex;
+    for (int64_t j = 0; j < job->columns; j += width) {
+        for (int64_t i = 0; i < job->rows; i += TRANSPOSED_ROWS) {
+            const yoke_conversion part =
+                buffered_block(job, real, i, j, buffer, TRANSPOSED_ROWS, width);
+            fp64->transpose(yoke_view_at(source, i, j).data, source.leading, part.columns,
+                            part.rows, buffer, TRANSPOSED_ROWS);
+            real->convert(&part);
+        }
+    }
+}
+
+static void copy_generated(const yoke_operator *a, const yoke_real_kernels *real, int64_t row,
+                           int64_t column, const yoke_conversion *job) {
+    alignas(YOKE_GRANULE_BYTES) double buffer[BLOCK_NUMBERS];
+    const int64_t width = BLOCK_NUMBERS / GENERATED_ROWS;
+    for (int64_t j = 0; j < job->columns; j += width) {
+        for (int64_t i = 0; i < job->rows; i += GENERATED_ROWS) {
+            const yoke_conversion part =
+                buffered_block(job, real, i, j, buffer, GENERATED_ROWS, width);
+            a->generate(a->generator, row + i, column + j, part.rows, part.columns, buffer,
+                        GENERATED_ROWS);
+            real->convert(&part);
+        }
+    }
 }
 
 void yoke_operator_copy(const yoke_operator *a, const yoke_real_kernels *real, int64_t row,
                         int64_t column, const yoke_conversion *job) {
     yoke_conversion whole = *job;
     if (a->row_scale) {
-        whole.row_scale = a->row_scale + row;
-        whole.column_scale = a->column_scale + column;
+        whole.row_scale = a->row_scale + real->parts * row;
+        whole.column_scale = a->column_scale + real->parts * column;
     }
-    if (a->stored.data && !a->stored.transposed) {
-        whole.source = (const double *)yoke_view_at(a->stored, row, column).data;
-        whole.source_leading = a->stored.leading;
-        real->convert(&whole);
-        return;
-    }
-    alignas(YOKE_GRANULE_BYTES) double entries[BLOCK_ENTRIES];
-    const int64_t height = a->stored.data ? TRANSPOSED_ROWS : GENERATED_ROWS;
-    const int64_t width = BLOCK_ENTRIES / height;
-    for (int64_t j = 0; j < job->columns; j += width) {
-        for (int64_t i = 0; i < job->rows; i += height) {
-            yoke_conversion part = conversion_at(&whole, real->size, i, j);
-            part.rows = yoke_min(height, job->rows - i);
-            part.columns = yoke_min(width, job->columns - j);
-            part.source = entries;
-            part.source_leading = height;
-            if (a->stored.data)
-                a->fp64.real->transpose(yoke_view_at(a->stored, row + i, column + j).data,
-                                        a->stored.leading, part.columns, part.rows, entries,
-                                        height);
-            else
-                a->generate(a->generator, row + i, column + j, part.rows, part.columns, entries,
-                            height);
-            real->convert(&part);
-        }
-    }
+    if (a->half)
+        yoke_hermitian_copy(a, real, row, column, &whole);
+    else if (a->stored.data)
+        yoke_convert_view(a->fp64.real, real, yoke_view_at(a->stored, row, column), &whole);
+    else
+        copy_generated(a, real, row, column, &whole);
 }

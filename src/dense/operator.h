@@ -45,6 +45,7 @@ typedef struct {
     int64_t n;
     yoke_source source;
     yoke_view stored; /* data is NULL if the matrix is generated */
+    bool half;        /* A is Hermitian, and only the lower triangle of that view may be read */
     yoke_generate_function generate;
     const void *generator;
     yoke_tables tables;
@@ -55,12 +56,22 @@ typedef struct {
     yoke_engine fp64; /* without scratch */
 } yoke_operator;
 
+/* The numbers in a vector of n entries. */
+static inline int64_t yoke_operator_numbers(const yoke_operator *a) {
+    return a->n << a->stored.is_complex;
+}
+
+/* |Re| + |Im| of an entry in a vector. */
+static inline double yoke_magnitude(const double *entry, int parts) {
+    return fabs(entry[0]) + (parts == 2 ? fabs(entry[1]) : 0);
+}
+
 /* Whether the host may read only the samples of a matrix that is on a device. */
 static inline bool yoke_operator_hidden(const yoke_operator *a) {
     return a->home.device && !a->home.revealed;
 }
 
-/* Several FP64 vectors, padded with zeros to a granule, one after another. */
+/* Several FP64 vectors, padded with zeros to a granule, `leading` numbers apart. */
 typedef struct {
     int count;
     int64_t leading;
@@ -74,7 +85,7 @@ typedef struct {
 yoke_status yoke_operator_subtract(yoke_context *context, const yoke_operator *a, bool transposed,
                                    const yoke_vectors *vectors);
 
-/* Sum the magnitudes in each row of S, or in each column. sums has `length` entries, whole
+/* Sum the magnitudes in each row of S, or in each column. sums has `length` numbers, whole
  * granules, and scratch twice as many. */
 yoke_status yoke_operator_sum_lines(yoke_context *context, const yoke_operator *a, bool columns,
                                     double *scratch, double *sums, int64_t length);
@@ -86,5 +97,13 @@ yoke_operator yoke_operator_transposed(const yoke_operator *a);
  * sums, if any, start at the block's first row and column. */
 void yoke_operator_copy(const yoke_operator *a, const yoke_real_kernels *real, int64_t row,
                         int64_t column, const yoke_conversion *job);
+
+/* The part of job that starts i rows down and j columns across, without its source. */
+yoke_conversion yoke_conversion_at(const yoke_conversion *job, const yoke_real_kernels *real,
+                                   int64_t i, int64_t j);
+
+/* Run a conversion whose source is a view. fp64 is the table for that view's entries. */
+void yoke_convert_view(const yoke_real_kernels *fp64, const yoke_real_kernels *real,
+                       yoke_view source, const yoke_conversion *job);
 
 #endif

@@ -15,7 +15,7 @@ enum { SAMPLES = 64, LAST_FEW = 16 };
 #define LIGHT_ERROR 0x1p-6
 
 static double pivot(const yoke_factors *factors, int64_t j) {
-    double entry = fabs(yoke_view_get(factors->diagonal, 0, j));
+    double entry = yoke_view_magnitude(factors->diagonal, 0, j);
     return factors->options.method == YOKE_METHOD_CHOLESKY ? entry * entry : entry;
 }
 
@@ -30,10 +30,11 @@ static double level(const yoke_factors *factors, int64_t begin, int64_t end) {
 }
 
 int64_t yoke_first_unusable_pivot(const yoke_factors *factors, int64_t begin, int64_t end) {
-    const double smallest = factors->diagonal.size == sizeof(float) ? FLT_MIN : 1 / DBL_MAX;
+    const double smallest = yoke_view_is_fp64(factors->diagonal) ? 1 / DBL_MAX : FLT_MIN;
     for (int64_t j = begin; j < yoke_min(end, factors->options.n); j++) {
-        double entry = yoke_view_get(factors->diagonal, 0, j);
-        entry = factors->options.method == YOKE_METHOD_CHOLESKY ? entry : fabs(entry);
+        const double entry = factors->options.method == YOKE_METHOD_CHOLESKY
+                                 ? yoke_view_get(factors->diagonal, 0, j)
+                                 : yoke_view_magnitude(factors->diagonal, 0, j);
         if (!(entry >= smallest && entry <= DBL_MAX))
             return j;
     }
@@ -76,8 +77,10 @@ bool yoke_updates_are_small(const yoke_factors *factors, int64_t begin, int64_t 
     double squares = 0;
     int count = 0;
     for (int64_t i = end; i < factors->options.n; i += stride, count++)
-        for (int64_t j = begin; j < end; j++)
-            squares += yoke_view_get(factors->values, i, j) * yoke_view_get(factors->values, i, j);
+        for (int64_t j = begin; j < end; j++) {
+            const double entry = yoke_view_magnitude(factors->values, i, j);
+            squares += entry * entry;
+        }
     return noise * squares < LIGHT_ERROR * smallest * count;
 }
 

@@ -11,7 +11,8 @@
 enum { SAMPLED_LINES = 8, FULL_LOOK_BELOW = 256, SYMMETRY_TILE = 32 };
 
 /* A precision pays when the factorisation that it shortens outweighs the refinement that it adds:
- * from an order n, and for at most n / order_per_column right-hand sides. Fastest first. */
+ * from an order n, and for at most n / order_per_column right-hand sides. A complex matrix reaches
+ * that order at half the size. Fastest first. */
 static const struct {
     yoke_precision precision;
     bool needs_clustered;
@@ -23,8 +24,12 @@ static const struct {
     {YOKE_PRECISION_INT16, false, 4200, 1000, 1.2}, {YOKE_PRECISION_FP32, false, 112, 80, 1},
 };
 
-static double entry(const yoke_lu *solver, int64_t row, int64_t column) {
-    return yoke_view_get(solver->a.stored, row, column);
+/* Whether entries (i, j) and (j, i) are conjugates. */
+static bool mirrored(const yoke_lu *solver, int64_t i, int64_t j) {
+    const yoke_view stored = solver->a.stored;
+    const double *one = (const double *)(stored.data + (i + j * stored.leading) * stored.size);
+    const double *other = (const double *)(stored.data + (j + i * stored.leading) * stored.size);
+    return one[0] == other[0] && (!stored.is_complex || one[1] == -other[1]);
 }
 
 static int64_t sampled_line(const yoke_lu *solver, int sample) {
@@ -38,13 +43,15 @@ static yoke_status compare_strips(yoke_worker *worker, int64_t begin, int64_t en
     for (int64_t left = begin; left < end; left += SYMMETRY_TILE)
         for (int64_t i = left; i < solver->a.n; i++)
             for (int64_t j = left; j < yoke_min(left + SYMMETRY_TILE, i); j++)
-                if (entry(solver, i, j) != entry(solver, j, i))
+                if (!mirrored(solver, i, j))
                     return YOKE_ERR_TASK;
     return YOKE_OK;
 }
 
 static bool is_symmetric(const yoke_lu *solver) {
     const int64_t n = solver->a.n;
+    if (solver->a.half)
+        return true;
     /* Most matrices differ at once, and should not wake the workers. */
     if (compare_strips(NULL, 0, n < FULL_LOOK_BELOW ? n : SYMMETRY_TILE, (void *)solver) != YOKE_OK)
         return false;
@@ -60,43 +67,66 @@ bool yoke_tries_cholesky(const yoke_lu *solver, yoke_precision precision) {
     if (solver->options.method == YOKE_METHOD_LU)
         return false;
     for (int64_t i = 0; i < n; i++)
-        if (!(entry(solver, i, i) > 0))
+        if (!(yoke_view_get(solver->a.stored, i, i) > 0 &&
+              (solver->a.half || mirrored(solver, i, i))))
             return false;
-    if (n < FULL_LOOK_BELOW || precision == YOKE_PRECISION_FP64)
+    if (solver->a.half || n < FULL_LOOK_BELOW || precision == YOKE_PRECISION_FP64)
         return is_symmetric(solver);
     const bool hidden = yoke_operator_hidden(&solver->a);
     for (int sample = 0; sample < SAMPLED_LINES; sample++) {
         const int64_t j = sampled_line(solver, sample);
         for (int64_t k = 0; k < (hidden ? SAMPLED_LINES : n); k++) {
             const int64_t i = hidden ? sampled_line(solver, (int)k) : k;
-            if (entry(solver, i, j) != entry(solver, j, i))
+            if (!mirrored(solver, i, j))
                 return false;
         }
     }
     return true;
 }
 
-/* Whether the diagonal outweighs the rest of each sampled line. Many entries of mixed sign act
- * like their 2-norm, by the circular law; otherwise only their 1-norm is a bound. */
-static bool looks_clustered(const yoke_lu *solver) {
-    const int64_t n = solver->a.n;
-    for (int sample = 0; sample < SAMPLED_LINES; sample++) {
-        int64_t j = sampled_line(solver, sample);
-        const double *line = (const double *)solver->a.stored.data + j * solver->a.stored.leading;
+typedef struct {
+    double sums[2], magnitudes, squares;
+} moments;
+
+/* Add count entries, `step` bytes apart, each times a factor. */
+static moments add_moments(moments total, yoke_view first, int64_t count, int64_t step,
+                           double factor) {
+    for (int part = 0; part <= first.is_complex; part++) {
         double sum = 0;
-        double magnitudes = 0;
-        double squares = 0;
-        const double inverse = 1 / line[j];
-        for (int64_t i = 0; i < n; i++) {
-            double value = i == j ? 0 : line[i] * inverse;
+        for (int64_t i = 0; i < count; i++) {
+            const double value = ((const double *)(first.data + i * step))[part] * factor;
             sum += value;
-            magnitudes += fabs(value);
-            squares += value * value;
+            total.magnitudes += fabs(value);
+            total.squares += value * value;
         }
-        bool mixed = magnitudes * magnitudes > 64 * squares && sum * sum < 16 * squares;
-        if (!(magnitudes < 0.8 || (mixed && squares < 0.8)))
-            return false;
+        total.sums[part] += sum;
     }
+    return total;
+}
+
+/* Whether the diagonal outweighs the rest of a line in memory. Many entries of mixed sign act like
+ * their 2-norm, by the circular law; otherwise only their 1-norm is a bound. */
+static bool diagonal_outweighs(const yoke_operator *a, int64_t j) {
+    yoke_view view = a->stored;
+    view.transposed &= a->half;
+    const double imaginary = a->half ? 0 : yoke_view_part(view, j, j, 1);
+    const double inverse = 1 / hypot(yoke_view_get(view, j, j), imaginary);
+    const yoke_view above = a->half ? yoke_view_transposed(view) : view;
+    moments rest = add_moments((moments){0}, yoke_view_at(above, 0, j), j,
+                               view.size * (above.transposed ? view.leading : 1), inverse);
+    if (j + 1 < a->n)
+        rest = add_moments(rest, yoke_view_at(view, j + 1, j), a->n - j - 1,
+                           view.size * (view.transposed ? view.leading : 1), inverse);
+    const bool mixed =
+        rest.magnitudes * rest.magnitudes > 64 * rest.squares &&
+        rest.sums[0] * rest.sums[0] + rest.sums[1] * rest.sums[1] < 16 * rest.squares;
+    return rest.magnitudes < 0.8 || (mixed && rest.squares < 0.8);
+}
+
+static bool looks_clustered(const yoke_lu *solver) {
+    for (int sample = 0; sample < SAMPLED_LINES; sample++)
+        if (!diagonal_outweighs(&solver->a, sampled_line(solver, sample)))
+            return false;
     return true;
 }
 
@@ -105,7 +135,8 @@ static yoke_status choose_precision(yoke_lu *solver, int64_t right_hand_sides) {
     const int64_t n = solver->a.n;
     plan->precision = YOKE_PRECISION_FP64;
     for (size_t i = 0; i < YOKE_COUNT(choices); i++) {
-        if (n < choices[i].smallest_order || right_hand_sides > n / choices[i].order_per_column ||
+        if (yoke_operator_numbers(&solver->a) < choices[i].smallest_order ||
+            right_hand_sides > n / choices[i].order_per_column ||
             (choices[i].needs_clustered && !plan->clustered))
             continue;
         const yoke_update_kernel *kernel = NULL;
@@ -129,12 +160,15 @@ yoke_status yoke_plan_first(yoke_lu *solver, int64_t right_hand_sides) {
     yoke_plan *plan = &solver->plan;
     const int64_t n = solver->a.n;
     *plan = (yoke_plan){.precision = solver->options.precision, .method = YOKE_METHOD_LU};
+    if (solver->a.half)
+        YOKE_TRY(yoke_home_reveal(&solver->a));
     if (solver->a.home.device)
         YOKE_TRY(reveal_samples(solver));
     plan->clustered = n >= FULL_LOOK_BELOW && looks_clustered(solver);
     if (plan->precision == YOKE_PRECISION_AUTO)
         YOKE_TRY(choose_precision(solver, right_hand_sides));
     const yoke_demand demand = {.n = n,
+                                .field = solver->given.field,
                                 .right_hand_sides = right_hand_sides,
                                 .precision = solver->options.precision,
                                 .cpu_precision = plan->precision,

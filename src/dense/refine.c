@@ -19,18 +19,18 @@
 /* From this many columns, FP64 factors get one look at the speed of matrix products. */
 #define FEWEST_IN_BULK 16
 
-static int64_t rows_of(const yoke_batch *batch) {
-    return batch->system.factors->padded;
+static int64_t length_of(const yoke_batch *batch) {
+    return batch->system.factors->length;
 }
 
 static double largest(const yoke_batch *batch, double *vectors, int column) {
     return batch->system.factors->fp64->largest(yoke_batch_vector(batch, vectors, column),
-                                                rows_of(batch));
+                                                length_of(batch));
 }
 
 static void copy_column(const yoke_batch *batch, double *to, double *from, int column) {
     memcpy(yoke_batch_vector(batch, to, column), yoke_batch_vector(batch, from, column),
-           (size_t)rows_of(batch) * sizeof(double));
+           (size_t)length_of(batch) * sizeof(double));
 }
 
 static bool in_fp64(const yoke_batch *batch) {
@@ -105,13 +105,12 @@ static double last_tolerance(const yoke_batch *batch, yoke_goal goal) {
 
 static yoke_status compute_residuals(yoke_batch *batch, int count) {
     bool componentwise = batch->columns[0].goal != YOKE_GOAL_NORMWISE;
-    const int64_t rows = rows_of(batch);
     for (int j = 0; j < count; j++) {
         copy_column(batch, batch->r, batch->b, j);
         if (componentwise)
             batch->system.factors->fp64->magnitudes(yoke_batch_vector(batch, batch->b, j),
                                                     yoke_batch_vector(batch, batch->magnitudes, j),
-                                                    rows);
+                                                    length_of(batch));
     }
     yoke_vectors vectors = {count,
                             batch->leading,
@@ -138,7 +137,7 @@ static double error_of(const yoke_batch *batch, int j) {
     if (column->goal == YOKE_GOAL_COMPONENTWISE)
         return batch->system.factors->fp64->largest_ratio(
             yoke_batch_vector(batch, batch->r, j), yoke_batch_vector(batch, batch->magnitudes, j),
-            rows_of(batch));
+            length_of(batch));
     double residual = largest(batch, batch->r, j);
     if (column->goal == YOKE_GOAL_PROBE) {
         /* With a huge x, rounding alone could make the residual vanish. With a modest one, ask for
@@ -154,8 +153,10 @@ static double error_of(const yoke_batch *batch, int j) {
 static double mask_residual(yoke_batch *batch, int j) {
     double *r = yoke_batch_vector(batch, batch->r, j);
     const double *magnitudes = yoke_batch_vector(batch, batch->magnitudes, j);
-    for (int64_t i = 0; i < rows_of(batch); i++)
-        r[i] = fabs(r[i]) > 1.5 * YOKE_EPSILON * magnitudes[i] ? r[i] : 0;
+    const int parts = batch->system.factors->fp64->parts;
+    for (int64_t i = 0; i < length_of(batch); i += parts)
+        if (!(yoke_magnitude(r + i, parts) > 1.5 * YOKE_EPSILON * magnitudes[i]))
+            r[i] = r[i + parts - 1] = 0;
     return largest(batch, batch->r, j);
 }
 
@@ -165,7 +166,7 @@ static void add_polishing_step(yoke_batch *batch, int j) {
     double *x = yoke_batch_vector(batch, batch->x, j);
     const double *step = yoke_batch_vector(batch, batch->r, j);
     const double noise = (in_fp64(batch) ? 0x1p-32 : 0x1p-12) * largest(batch, batch->r, j);
-    for (int64_t i = 0; i < rows_of(batch); i++) {
+    for (int64_t i = 0; i < length_of(batch); i++) {
         x[i] += step[i];
         if (fabs(x[i]) < noise && fabs(x[i]) <= 2 * fabs(step[i]))
             x[i] = 0;
@@ -238,7 +239,7 @@ static void judge(yoke_batch *batch, int j, const void *unused) {
 static void swap_vectors(const yoke_batch *batch, double *vectors, int one, int other) {
     double *a = yoke_batch_vector(batch, vectors, one);
     double *b = yoke_batch_vector(batch, vectors, other);
-    for (int64_t i = 0; i < rows_of(batch); i++) {
+    for (int64_t i = 0; i < length_of(batch); i++) {
         double held = a[i];
         a[i] = b[i];
         b[i] = held;

@@ -52,7 +52,7 @@ typedef struct {
     int count;
     int steps;
     double condition_bound; /* from below, in the 2-norm, if GMRES gave up */
-    int64_t leading;
+    int64_t leading;        /* in numbers */
     yoke_column *columns;
     double *b, *x, *r; /* count vectors each */
     double *best, *magnitudes, *scratch;

@@ -13,8 +13,9 @@ enum { SAMPLED_LINES = 8, SAMPLED_ENTRIES = 512 };
 
 yoke_extent yoke_extent_of(const yoke_operator *a, const double *values) {
     const yoke_real_kernels *fp64 = a->fp64.real;
-    yoke_extent range = {values[0], fp64->largest(values, yoke_round_up(a->n, fp64->granule))};
-    for (int64_t i = 1; i < a->n; i++)
+    yoke_extent range = {values[0],
+                         fp64->largest(values, fp64->parts * yoke_round_up(a->n, fp64->granule))};
+    for (int64_t i = 1; i < yoke_operator_numbers(a); i++)
         range.smallest = values[i] < range.smallest ? values[i] : range.smallest;
     return range;
 }
@@ -25,8 +26,12 @@ bool yoke_extent_is_safe(yoke_extent sums, double spread) {
 }
 
 static double magnitude_at(const yoke_operator *a, int64_t row, int64_t column) {
+    if (a->half)
+        return row == column
+                   ? fabs(yoke_view_get(a->stored, row, row))
+                   : yoke_view_magnitude(a->stored, yoke_max(row, column), yoke_min(row, column));
     if (a->stored.data)
-        return fabs(yoke_view_get(a->stored, row, column));
+        return yoke_view_magnitude(a->stored, row, column);
     double entries[YOKE_COLUMN_GROUP];
     a->generate(a->generator, row - row % YOKE_COLUMN_GROUP, column, YOKE_COLUMN_GROUP, 1, entries,
                 YOKE_COLUMN_GROUP);
@@ -59,13 +64,13 @@ void yoke_scaling_start(yoke_operator *a, double *row_scale, double *column_scal
     if (a->row_scale)
         return;
     for (int64_t i = 0; i < length; i++)
-        row_scale[i] = column_scale[i] = i < a->n;
+        row_scale[i] = column_scale[i] = i < yoke_operator_numbers(a);
     a->row_scale = row_scale;
     a->column_scale = column_scale;
 }
 
 void yoke_scales_divide(const yoke_operator *a, double *scales, const double *sums) {
-    for (int64_t i = 0; i < a->n; i++)
+    for (int64_t i = 0; i < yoke_operator_numbers(a); i++)
         if (sums[i] != 0)
             scales[i] = yoke_power_of_two(yoke_exponent(scales[i]) - yoke_exponent(sums[i]));
 }

@@ -11,7 +11,7 @@ typedef struct {
     double smallest, largest; /* largest is NaN if any is */
 } yoke_extent;
 
-/* Of a->n positive numbers, padded with zeros to a granule. */
+/* Of a vector of a->n positive entries, padded with zeros to a granule. */
 yoke_extent yoke_extent_of(const yoke_operator *a, const double *values);
 
 /* Whether sums are within that factor of each other, and well within FP32's range. */
@@ -21,8 +21,8 @@ bool yoke_extent_is_safe(yoke_extent sums, double spread);
  * it will need none, and otherwise 0. */
 double yoke_likely_norm(const yoke_operator *a);
 
-/* Give a scales of 1 in these vectors, unless it has scales. They have `length` entries, which is
- * a->n rounded up to 16 or more. */
+/* Give a scales of 1 in these vectors, unless it has scales. They have `length` numbers, enough
+ * for a->n entries rounded up to 16. */
 void yoke_scaling_start(yoke_operator *a, double *row_scale, double *column_scale, int64_t length);
 
 /* Divide a->n scales by these sums, to the nearest power of two. */

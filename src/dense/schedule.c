@@ -7,6 +7,8 @@
  * The host packs a panel into a buffer. An accelerator packs it into a message, the diagonal block
  * and then the narrow rows below, which is all that travels to the others. An owner of the other
  * kind reads the panel's block column instead. */
+#include <string.h>
+
 #include "base/context.h"
 #include "base/numbers.h"
 #include "dense/elimination.h"
@@ -71,7 +73,7 @@ static yoke_status publish_on_host(yoke_team team, yoke_factors *factors, int64_
 
 static yoke_panel panel_in_message(const yoke_factors *factors, yoke_panel panel, char *message) {
     const int64_t width = panel.end - panel.begin;
-    panel.diagonal = (yoke_view){message, width, factors->values.size, false};
+    panel.diagonal = yoke_view_of(factors->engine.real, message, width);
     panel.packed = yoke_view_at(panel.diagonal, 0, width).data;
     return panel;
 }
@@ -97,7 +99,8 @@ static yoke_status run_panel(yoke_team team, const yoke_job *job, void *const *d
     if (!team.worker)
         return status == YOKE_OK ? publish_on_device(team, factors, &panel, data) : status;
     for (int64_t j = panel.begin; factors->on_devices && j < panel.end; j++)
-        yoke_view_set(factors->diagonal, 0, j, yoke_view_get(factors->values, j, j));
+        memcpy(yoke_view_at(factors->diagonal, 0, j).data, yoke_view_at(factors->values, j, j).data,
+               (size_t)factors->values.size);
     return status == YOKE_OK ? publish_on_host(team, factors, job->step, &panel) : status;
 }
 
@@ -158,7 +161,8 @@ static yoke_status submit_panel(yoke_factors *factors, int64_t step) {
                                                                               : WATCHED + 1,
                       .priority = URGENT,
                       .urgent = true,
-                      .flops = (double)rows * (double)(width * width)};
+                      .flops = yoke_flops_per_term(factors) / 2 * (double)rows *
+                               (double)(width * width)};
     if (factors->on_devices)
         task.scratch_bytes =
             yoke_device_scratch(&factors->offload.engine, rows + width, yoke_split(width, 16));
@@ -184,13 +188,13 @@ static yoke_status submit_update(yoke_factors *factors, int64_t step, int64_t be
     const int64_t width = factors->options.panel_width;
     const int64_t columns = accesses[0].end - accesses[0].begin;
     const int64_t rows = factors->padded - (cholesky ? accesses[0].begin : accesses[PANEL].begin);
-    yoke_task task = {.name = factors->on_devices ? yoke_update_name(factors->options.precision)
-                                                  : "update",
-                      .accesses = accesses,
-                      .access_count = YOKE_COUNT(accesses),
-                      .priority = update_priority(factors, step, begin),
-                      .urgent = begin == step + 1,
-                      .flops = 2 * (double)rows * (double)(columns * width)};
+    yoke_task task = {
+        .name = factors->on_devices ? yoke_update_name(factors->options.precision) : "update",
+        .accesses = accesses,
+        .access_count = YOKE_COUNT(accesses),
+        .priority = update_priority(factors, step, begin),
+        .urgent = begin == step + 1,
+        .flops = yoke_flops_per_term(factors) * (double)rows * (double)(columns * width)};
     const bool packed = same_kind(factors, step, begin);
     if (!packed)
         accesses[PACKED].end = accesses[PACKED].begin;

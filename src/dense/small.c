@@ -1,5 +1,5 @@
-/* A short cut for a small, well-conditioned system, which takes less time to solve than the full
- * solver takes to prepare.
+/* A short cut for a small, real, well-conditioned system, which takes less time to solve than the
+ * full solver takes to prepare.
  *
  * An explicit inverse stands in for the factors. It gives the condition number outright, so no
  * probe is needed, and refinement verifies the answer as usual. Anything out of the ordinary is
@@ -64,14 +64,15 @@ static void correct(const small_system *system, const double *r, double *x) {
         x[i] -= step[system->pivots[i]];
 }
 
-static bool solve_column(const small_system *system, yoke_matrix all_b, int64_t column, double *x,
-                         yoke_solve_report *report) {
+static bool solve_column(const small_system *system, const yoke_request *request, int64_t column,
+                         double *x, yoke_solve_report *report) {
     alignas(YOKE_GRANULE_BYTES) double b[MOST];
     alignas(YOKE_GRANULE_BYTES) double r[MOST];
     memset(b, 0, sizeof b);
     memset(x, 0, sizeof b);
+    const double *given = yoke_request_column(request, request->b, column);
     for (int64_t i = 0; i < system->n; i++)
-        b[i] = *yoke_matrix_at(all_b, i, column);
+        b[i] = given[i * yoke_row_step(request->b)];
     correct(system, b, x);
     for (int steps = 0; steps <= MOST_STEPS; steps++) {
         double error = system->real->small_residual(system->a, system->n, b, x, r);
@@ -87,10 +88,10 @@ static bool solve_column(const small_system *system, yoke_matrix all_b, int64_t 
     return false;
 }
 
-bool yoke_solve_small(yoke_lu *solver, yoke_matrix b, yoke_matrix x) {
+bool yoke_solve_small(yoke_lu *solver, const yoke_request *request) {
     const yoke_solve_options *options = &solver->options;
     const int64_t n = solver->a.n;
-    if (n < 4 || n > solver->a.fp64.real->invert_pays_to || b.columns > MOST_COLUMNS ||
+    if (n < 4 || n > solver->a.fp64.real->invert_pays_to || request->count > MOST_COLUMNS ||
         options->panel_width != 0 || options->precision != YOKE_PRECISION_AUTO ||
         options->scaling == YOKE_SCALING_ON || solver->a.home.device ||
         yoke_devices_worth_a_look(solver->context, 0) ||
@@ -112,12 +113,14 @@ bool yoke_solve_small(yoke_lu *solver, yoke_matrix b, yoke_matrix x) {
     report.condition_estimate = norm * system.real->invert(system.inverse, n, system.pivots);
     if (!(report.condition_estimate < WORST_CONDITION))
         return false;
-    for (int64_t j = 0; j < b.columns; j++)
-        if (!solve_column(&system, b, j, system.x[j], &report))
+    for (int64_t j = 0; j < request->count; j++)
+        if (!solve_column(&system, request, j, system.x[j], &report))
             return false;
-    for (int64_t j = 0; j < b.columns; j++)
+    for (int64_t j = 0; j < request->count; j++) {
+        double *x = yoke_request_column(request, request->x, j);
         for (int64_t i = 0; i < n; i++)
-            *yoke_matrix_at(x, i, j) = system.x[j][i];
+            x[i * yoke_row_step(request->x)] = system.x[j][i];
+    }
     solver->report = report;
     return true;
 }

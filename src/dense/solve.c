@@ -28,6 +28,7 @@ static yoke_factor_options factor_options(const yoke_lu *solver, yoke_precision 
                                           yoke_method method) {
     return (yoke_factor_options){
         .n = solver->a.n,
+        .field = solver->given.field,
         .precision = precision,
         .method = method,
         .transposed = solver->plan.transposed,
@@ -44,13 +45,34 @@ static yoke_status allocate_vectors(yoke_lu *solver) {
     double **const vectors[] = {&solver->row_scale,   &solver->column_scale, &solver->row_sums,
                                 &solver->column_sums, &solver->probe_b,      &solver->probe_x,
                                 &solver->work[0],     &solver->work[1],      &solver->work[2]};
-    solver->length = yoke_max(yoke_round_up(solver->a.n, 16), 16 * solver->mix.count);
+    solver->length = yoke_max(yoke_round_up(solver->a.n, 16), 16 * solver->mix.count) *
+                     solver->a.fp64.real->parts;
     size_t bytes = YOKE_COUNT(vectors) * (size_t)solver->length * sizeof(double);
     YOKE_TRY(yoke_workspace_take(solver->context, (double)bytes, "the solver", &solver->memory));
     for (size_t i = 0; i < YOKE_COUNT(vectors); i++)
         *vectors[i] = (double *)solver->memory.data + i * (size_t)solver->length;
     uint64_t state = solver->options.seed;
-    yoke_random_vector(&state, solver->probe_b, solver->a.n, solver->length);
+    yoke_random_vector(&state, solver->probe_b, yoke_operator_numbers(&solver->a), solver->length);
+    return YOKE_OK;
+}
+
+/* A transposed view is also conjugated, so it takes a conjugation to make it the plain transpose.
+ * A Hermitian matrix is its own transposed view, so it takes whichever has the stored triangle
+ * below. */
+static yoke_status set_operator(yoke_lu *solver, yoke_matrix a) {
+    const yoke_solve_options *options = &solver->options;
+    if ((unsigned)options->stored > YOKE_STORED_UPPER)
+        return yoke_fail(solver->context, YOKE_ERR_ARGUMENT, "unknown value of stored, %d",
+                         (int)options->stored);
+    YOKE_TRY(yoke_engine_init(solver->context, YOKE_PRECISION_FP64, a.field, &solver->a.fp64));
+    const bool by_rows = a.order == YOKE_ROW_MAJOR;
+    solver->given = a;
+    solver->a.n = a.rows;
+    solver->a.stored = yoke_view_of(solver->a.fp64.real, a.data, a.leading);
+    solver->a.half = options->stored != YOKE_STORED_FULL;
+    solver->a.stored.transposed =
+        by_rows != (solver->a.half ? options->stored == YOKE_STORED_UPPER : options->transpose);
+    solver->conjugated = options->conjugate != (by_rows != options->transpose);
     return YOKE_OK;
 }
 
@@ -81,16 +103,14 @@ static yoke_status prepare(yoke_lu *solver, yoke_context *context, yoke_matrix a
     if (yoke_only_keeps_time(context))
         return yoke_fail(context, YOKE_ERR_ARGUMENT,
                          "the simulated machine only keeps time, so it cannot solve a system");
-    solver->a.n = a.rows;
-    solver->a.stored = (yoke_view){(char *)a.data, a.leading, sizeof(double),
-                                   (a.order == YOKE_ROW_MAJOR) != solver->options.transpose};
+    YOKE_TRY(set_operator(solver, a));
     yoke_factor_options asked =
         factor_options(solver, solver->options.precision, solver->options.method);
     YOKE_TRY(yoke_factor_options_check(context, &asked));
     yoke_device *device = solver->options.device;
     if (device && strcmp(device->backend->kind, "cpu") != 0)
-        YOKE_TRY(yoke_home_create(context, &solver->a, device));
-    return yoke_engine_init(context, YOKE_PRECISION_FP64, &solver->a.fp64);
+        return yoke_home_create(context, &solver->a, device);
+    return YOKE_OK;
 }
 
 static void drop_factors(yoke_lu *solver) {
@@ -137,13 +157,6 @@ static yoke_status factor(yoke_lu *solver, bool *failed) {
     return status;
 }
 
-/* Right-hand sides, and how many of them are done. */
-typedef struct {
-    bool transposed;
-    yoke_matrix b, x;
-    int64_t done;
-} request;
-
 static void keep_probe(yoke_lu *solver, const yoke_batch *batch) {
     const yoke_factors *factors = &solver->factors;
     int j = batch->count - 1;
@@ -151,9 +164,9 @@ static void keep_probe(yoke_lu *solver, const yoke_batch *batch) {
         j--;
     const double *x = yoke_batch_vector(batch, batch->x, j);
     if (solver->has_probe_x)
-        solver->probe_correction = factors->fp64->largest(x, factors->padded) /
-                                   factors->fp64->largest(solver->probe_x, factors->padded);
-    memcpy(solver->probe_x, x, (size_t)factors->padded * sizeof *x);
+        solver->probe_correction = factors->fp64->largest(x, factors->length) /
+                                   factors->fp64->largest(solver->probe_x, factors->length);
+    memcpy(solver->probe_x, x, (size_t)factors->length * sizeof *x);
     solver->has_probe_x = true;
 }
 
@@ -166,7 +179,7 @@ static yoke_status solve_batch(yoke_lu *solver, yoke_batch *batch, int count) {
     }
     batch->columns[batch->count++] = (yoke_column){.goal = YOKE_GOAL_PROBE, .source = -1};
     memcpy(yoke_batch_vector(batch, batch->b, count), solver->probe_b,
-           (size_t)solver->factors.padded * sizeof(double));
+           (size_t)solver->factors.length * sizeof(double));
     YOKE_TRY(yoke_batch_start(batch));
     solver->has_probe_x = false;
     keep_probe(solver, batch);
@@ -196,14 +209,14 @@ static void record(yoke_solve_report *report, const yoke_batch *batch) {
             report->backward_error = batch->columns[j].error;
 }
 
-static yoke_status solve_batches(yoke_lu *solver, yoke_batch *batch, int capacity, request *job,
-                                 bool *failed) {
-    while (!solver->tested || job->done < job->b.columns) {
+static yoke_status solve_batches(yoke_lu *solver, yoke_batch *batch, int capacity,
+                                 yoke_request *job, bool *failed) {
+    while (!solver->tested || job->done < job->count) {
         /* The probe is of S, so it cannot share a batch with right-hand sides of S^T. */
         batch->system.transposed = job->transposed && solver->tested;
         int room = solver->tested ? capacity : job->transposed ? 0 : capacity - 1;
-        int count = (int)yoke_min(room, job->b.columns - job->done);
-        YOKE_TRY(yoke_columns_load(batch, count, job->b, job->done));
+        int count = (int)yoke_min(room, job->count - job->done);
+        YOKE_TRY(yoke_columns_load(batch, count, job));
         yoke_status status = solve_batch(solver, batch, count);
         solver->factors.forecast_condition = batch->condition_bound / 8;
         *failed = status == YOKE_ERR_NOT_CONVERGED || status == YOKE_ERR_SINGULAR;
@@ -211,22 +224,22 @@ static yoke_status solve_batches(yoke_lu *solver, yoke_batch *batch, int capacit
             return yoke_fail(solver->context, status,
                              "refinement could not reach FP64 accuracy, even from FP64 factors");
         YOKE_TRY(status);
-        YOKE_TRY(yoke_columns_store(batch, job->x));
+        YOKE_TRY(yoke_columns_store(batch, job));
         record(&solver->report, batch);
         job->done += count;
-        if (job->b.columns > capacity)
-            yoke_progress(solver->context, "solving", (double)job->done / (double)job->b.columns);
+        if (job->count > capacity)
+            yoke_progress(solver->context, "solving", (double)job->done / (double)job->count);
     }
     return YOKE_OK;
 }
 
-static yoke_status attempt(yoke_lu *solver, request *job, bool *failed) {
+static yoke_status attempt(yoke_lu *solver, yoke_request *job, bool *failed) {
     if (!solver->factored)
         YOKE_TRY(factor(solver, failed));
     /* Batches of equal size, since a short last one would be slower. */
     int64_t most =
         solver->plan.precision == YOKE_PRECISION_FP64 ? YOKE_MOST_COLUMNS : MOST_REFINED_COLUMNS;
-    int64_t columns = job->b.columns - job->done + !solver->tested;
+    int64_t columns = job->count - job->done + !solver->tested;
     if (columns > most)
         columns = yoke_round_up(yoke_divide_up(columns, yoke_divide_up(columns, most)), 16);
     yoke_system system = yoke_plan_system(solver, job->transposed);
@@ -237,7 +250,7 @@ static yoke_status attempt(yoke_lu *solver, request *job, bool *failed) {
     return status;
 }
 
-static yoke_status solve_or_climb(yoke_lu *solver, request job) {
+static yoke_status solve_or_climb(yoke_lu *solver, yoke_request job) {
     solver->report.iterations = 0;
     solver->report.backward_error = 0;
     if (solver->a.n == 0)
@@ -267,12 +280,13 @@ static yoke_status start(yoke_lu *solver, int64_t right_hand_sides) {
 }
 
 /* Refinement keeps its vectors on the host, so those of a device go there and back. */
-static yoke_status solve_from_device(yoke_lu *solver, request job) {
+static yoke_status solve_from_device(yoke_lu *solver, yoke_request job) {
     yoke_device *device = solver->a.home.device;
-    request here = {.transposed = job.transposed};
+    yoke_request here = job;
+    here.b = here.x = (yoke_matrix){0};
     yoke_status status = yoke_home_fetch(device, job.b, true, &here.b);
     if (status == YOKE_OK)
-        status = yoke_check_finite(solver->context, "b", here.b);
+        status = yoke_check_finite(solver->context, "b", here.b, YOKE_STORED_FULL);
     if (status == YOKE_OK)
         status = yoke_home_fetch(device, job.x, false, &here.x);
     if (status == YOKE_OK)
@@ -284,17 +298,18 @@ static yoke_status solve_from_device(yoke_lu *solver, request job) {
     return status;
 }
 
-static yoke_status solve_request(yoke_lu *solver, request job) {
+static yoke_status solve_request(yoke_lu *solver, yoke_request job) {
     return solver->a.home.device ? solve_from_device(solver, job) : solve_or_climb(solver, job);
 }
 
 static yoke_status solve_once(yoke_lu *solver, yoke_matrix b, yoke_matrix x) {
-    YOKE_TRY(yoke_columns_check(solver, &b, &x));
+    yoke_request job = {b, x, .conjugated = solver->conjugated};
+    YOKE_TRY(yoke_request_check(solver, &job));
     YOKE_TRY(yoke_check_cancelled(solver->context));
-    if (yoke_solve_small(solver, b, x))
+    if (yoke_solve_small(solver, &job))
         return YOKE_OK;
-    YOKE_TRY(start(solver, b.columns));
-    return solve_request(solver, (request){.b = b, .x = x});
+    YOKE_TRY(start(solver, job.count));
+    return solve_request(solver, job);
 }
 
 yoke_status yoke_solve(yoke_context *context, yoke_matrix a, yoke_matrix b, yoke_matrix x,
@@ -327,7 +342,7 @@ yoke_status yoke_lu_create(yoke_context *context, yoke_matrix a, const yoke_solv
     if (status == YOKE_OK)
         status = start(solver, chosen.right_hand_sides);
     if (status == YOKE_OK)
-        status = solve_or_climb(solver, (request){0});
+        status = solve_or_climb(solver, (yoke_request){0});
     if (status != YOKE_OK) {
         yoke_lu_destroy(solver);
         return status;
@@ -337,12 +352,11 @@ yoke_status yoke_lu_create(yoke_context *context, yoke_matrix a, const yoke_solv
     return YOKE_OK;
 }
 
-yoke_status yoke_lu_solve(yoke_lu *lu, bool transpose, yoke_matrix b, yoke_matrix x,
-                          yoke_solve_report *report) {
+static yoke_status solve_again(yoke_lu *lu, yoke_request job, yoke_solve_report *report) {
     int64_t began = report ? yoke_clock_ns() : 0;
-    yoke_status status = yoke_columns_check(lu, &b, &x);
+    yoke_status status = yoke_request_check(lu, &job);
     if (status == YOKE_OK)
-        status = solve_request(lu, (request){transpose, b, x, 0});
+        status = solve_request(lu, job);
     if (report) {
         *report = lu->report;
         report->seconds = yoke_seconds_since(began);
@@ -350,9 +364,15 @@ yoke_status yoke_lu_solve(yoke_lu *lu, bool transpose, yoke_matrix b, yoke_matri
     return status;
 }
 
+yoke_status yoke_lu_solve(yoke_lu *lu, bool transpose, yoke_matrix b, yoke_matrix x,
+                          yoke_solve_report *report) {
+    return solve_again(
+        lu, (yoke_request){b, x, transpose, .conjugated = lu->conjugated != transpose}, report);
+}
+
 yoke_status yoke_lu_solve_adjoint(yoke_lu *lu, yoke_matrix b, yoke_matrix x,
                                   yoke_solve_report *report) {
-    return yoke_lu_solve(lu, true, b, x, report);
+    return solve_again(lu, (yoke_request){b, x, true, .conjugated = lu->conjugated}, report);
 }
 
 yoke_solve_report yoke_lu_report(const yoke_lu *lu) {

@@ -17,7 +17,9 @@ typedef struct {
 struct yoke_lu {
     yoke_context *context;
     yoke_solve_options options;
+    yoke_matrix given; /* as the caller passed it, with leading filled in */
     yoke_operator a;
+    bool conjugated; /* the system's matrix is the conjugate of that operator */
     yoke_plan plan;
     yoke_factors factors;
     bool reporting; /* someone will read the report */
@@ -25,7 +27,7 @@ struct yoke_lu {
     bool tested;    /* and have solved the probe */
     double norm;    /* of A */
     double scaled_norm;
-    /* Vectors of `length` entries. */
+    /* Vectors of `length` numbers. */
     int64_t length;
     double *row_scale, *column_scale, *row_sums, *column_sums;
     double *probe_b, *probe_x;
@@ -55,11 +57,6 @@ double yoke_plan_tolerance(const yoke_lu *solver);
 /* The system that the present factors refine, with the effort that they are worth. */
 yoke_system yoke_plan_system(const yoke_lu *solver, bool transposed);
 
-/* small.c */
-
-/* Solve by a short cut and fill in the report, or return false and leave everything as it was. */
-bool yoke_solve_small(yoke_lu *solver, yoke_matrix b, yoke_matrix x);
-
 /* equilibrate.c */
 
 /* Load the factors, scaled if the matrix needs it. Refuses NaN, infinity and empty lines. */
@@ -79,15 +76,37 @@ double yoke_probe_growth(const yoke_lu *solver);
 
 /* columns.c */
 
-/* Refuse right-hand sides and answers of the wrong size, or that overlap, or that are on the host
- * and not finite. */
-yoke_status yoke_columns_check(const yoke_lu *solver, yoke_matrix *b, yoke_matrix *x);
+/* Right-hand sides and their answers, as the operator takes them. A real operator takes the two
+ * parts of a complex column as two columns. */
+typedef struct {
+    yoke_matrix b, x;
+    bool transposed; /* the system is of the operator's transpose */
+    bool conjugated; /* and of its conjugate, so b and x are conjugated on the way */
+    int64_t count, done;
+} yoke_request;
 
-/* Scale count columns of b into the batch, and the batch's answers back into x. */
-yoke_status yoke_columns_load(yoke_batch *batch, int count, yoke_matrix b, int64_t first);
-yoke_status yoke_columns_store(yoke_batch *batch, yoke_matrix x);
+/* Fill in the count. Refuse right-hand sides and answers of the wrong size or field, or that
+ * overlap, or that are on the host and not finite. */
+yoke_status yoke_request_check(const yoke_lu *solver, yoke_request *request);
 
-/* Refuse the first NaN or infinity of a matrix, calling it name. */
-yoke_status yoke_check_finite(yoke_context *context, const char *name, yoke_matrix matrix);
+/* The first number of one of the request's columns in b or x, and the numbers from a row to the
+ * next. */
+double *yoke_request_column(const yoke_request *request, yoke_matrix matrix, int64_t column);
+static inline int64_t yoke_row_step(yoke_matrix matrix) {
+    return yoke_parts(matrix.field) * (matrix.order == YOKE_ROW_MAJOR ? matrix.leading : 1);
+}
+
+/* Scale the next count columns of b into the batch, and the batch's answers back into x. */
+yoke_status yoke_columns_load(yoke_batch *batch, int count, const yoke_request *request);
+yoke_status yoke_columns_store(yoke_batch *batch, const yoke_request *request);
+
+/* Refuse the first NaN or infinity among the stored entries of a matrix, calling it name. */
+yoke_status yoke_check_finite(yoke_context *context, const char *name, yoke_matrix matrix,
+                              yoke_stored stored);
+
+/* small.c */
+
+/* Solve by a short cut and fill in the report, or return false and leave everything as it was. */
+bool yoke_solve_small(yoke_lu *solver, const yoke_request *request);
 
 #endif

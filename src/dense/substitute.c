@@ -96,8 +96,9 @@ static yoke_status solve_columns(yoke_team team, int64_t begin, int64_t end, voi
     const yoke_factors *factors = ((const substitution *)argument)->factors;
     const yoke_factor_solve *job = ((const substitution *)argument)->job;
     const yoke_real_kernels *real = factors->engine.real;
-    const int64_t rows = factors->padded;
-    const int64_t column_bytes = job->leading * real->size;
+    const int64_t rows = factors->length;
+    const int64_t leading = job->leading >> factors->values.is_complex;
+    const int64_t column_bytes = leading * real->size;
     const int64_t last = yoke_min(end, job->count);
     char *x = (char *)job->scratch;
     /* Each column is brought near 1, so that it is in FP32's range however small it has become. */
@@ -108,9 +109,9 @@ static yoke_status solve_columns(yoke_team team, int64_t begin, int64_t end, voi
         real->from_fp64(b, yoke_power_of_two(-exponents[j]), x + j * column_bytes, rows);
     }
     for (int64_t j = last; j < end; j++)
-        memset(x + j * column_bytes, 0, (size_t)(rows * real->size));
+        memset(x + j * column_bytes, 0, (size_t)(factors->padded * real->size));
 
-    const yoke_view vectors = {x + begin * column_bytes, job->leading, real->size, false};
+    const yoke_view vectors = yoke_view_of(real, x + begin * column_bytes, leading);
     YOKE_TRY(yoke_factors_sweep(team, factors, sweeps_for(factors, job->transposed), 2, vectors,
                                 end - begin));
     for (int64_t j = begin; j < last; j++)

@@ -1,11 +1,11 @@
 find_package(LAPACK REQUIRED)
-add_library(test_dense_support STATIC support/fixture.c support/matrices.c)
+add_library(test_dense_support STATIC support/fixture.c support/matrices.c support/rotations.c)
 target_link_libraries(test_dense_support PUBLIC test_support)
 add_library(test_dense_reference STATIC support/reference.c)
 target_link_libraries(test_dense_reference PUBLIC test_dense_support LAPACK::LAPACK)
 
-foreach(name accuracy collection condition failures hpl layouts precisions reuse scaling singular
-             symmetric)
+foreach(name accuracy collection complex condition failures hpl layouts precisions reuse scaling
+             singular symmetric triangles)
     yoke_add_test(dense ${name} LIBRARIES test_dense_reference)
     set_property(TEST dense.${name} APPEND PROPERTY ENVIRONMENT OPENBLAS_NUM_THREADS=1)
 endforeach()

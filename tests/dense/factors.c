@@ -145,11 +145,11 @@ static void factors_multiply_back_under_any_map(void **state) {
 static void check_tall_leaf(yoke_context *context, yoke_precision precision) {
     enum { ROWS = 20000 };
     yoke_engine engine;
-    assert_ok(context, yoke_engine_init(context, precision, &engine));
+    assert_ok(context, yoke_engine_init(context, precision, YOKE_REAL, &engine));
     const int width = engine.real->granule;
     const size_t bytes = (size_t)ROWS * YOKE_GRANULE_BYTES;
-    yoke_view before = {malloc(bytes), ROWS, engine.real->size, false};
-    yoke_view after = {malloc(bytes), ROWS, engine.real->size, false};
+    yoke_view before = yoke_view_of(engine.real, malloc(bytes), ROWS);
+    yoke_view after = yoke_view_of(engine.real, malloc(bytes), ROWS);
     uint64_t stream = 9;
     for (int j = 0; j < width; j++)
         for (int i = 0; i < ROWS; i++)

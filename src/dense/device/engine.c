@@ -266,7 +266,7 @@ static yoke_status factor_cholesky_leaf(yoke_team team, const yoke_leaf *leaf) {
                                        yoke_int32(leaf->columns)};
     YOKE_TRY(launch(team, (yoke_dense_kernel){.kernel = "factor_diagonal", .groups = {1}},
                     arguments, YOKE_COUNT(arguments)));
-    const yoke_view a = {leaf->a, leaf->leading, team.engine->real->size, false};
+    const yoke_view a = yoke_view_of(team.engine->real, leaf->a, leaf->leading);
     const yoke_triangle t = {.entries = leaf->a, .leading = leaf->leading, .order = leaf->columns};
     return solve_small(team, &t, yoke_view_transposed(yoke_view_at(a, leaf->columns, 0)),
                        leaf->rows - leaf->columns);

@@ -14,6 +14,7 @@ typedef struct {
 
 typedef struct {
     int64_t n;
+    yoke_field field;
     int64_t right_hand_sides;
     yoke_precision precision;     /* as asked for */
     yoke_precision cpu_precision; /* what the CPU would take alone */

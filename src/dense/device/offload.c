@@ -213,7 +213,7 @@ static void choose_mirror(yoke_factors *factors) {
     yoke_offload *offload = &factors->offload;
     yoke_factor_options *options = &factors->options;
     const yoke_operator *a = options->stored;
-    offload->mirrored = true;
+    offload->mirrored = !a || !a->half;
     for (int i = 0; i < yoke_mix_accelerators(&offload->mix); i++)
         offload->mirrored &= offload->mix.devices[i]->has_fp64;
     if (!a) {

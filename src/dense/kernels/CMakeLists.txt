@@ -7,17 +7,22 @@ function(yoke_add_kernels set)
     cmake_parse_arguments(ARG "" "" "FLAGS;SOURCES" ${ARGN})
     foreach(source ${ARG_SOURCES})
         string(REGEX MATCH "(fp|bf|int)[0-9]+" precision ${source})
-        string(REGEX REPLACE "^fp(64|32)$" real source ${source})
-        set(kernel yoke_${precision}_${set})
-        # One object library can hold a source only once, so each gets a file that includes it.
-        file(CONFIGURE OUTPUT ${kernel}.c
-             CONTENT "#include \"dense/kernels/${source}.c\" // NOLINT\n")
         string(TOUPPER ${precision} type)
-        target_sources(yoke_objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${kernel}.c)
-        set_source_files_properties(
-            ${CMAKE_CURRENT_BINARY_DIR}/${kernel}.c TARGET_DIRECTORY yoke_objects
-            PROPERTIES COMPILE_OPTIONS "${ARG_FLAGS}"
-                       COMPILE_DEFINITIONS "YOKE_KERNEL=${kernel};YOKE_REAL_${type}")
+        set(kernel yoke_${precision}_${set})
+        if(source MATCHES "^fp(64|32)$")
+            set(source real complex)
+        endif()
+        foreach(name ${source})
+            # One object library can hold a source only once, so each gets a file that includes it.
+            string(MAKE_C_IDENTIFIER ${kernel}_${name} stem)
+            set(file ${CMAKE_CURRENT_BINARY_DIR}/${stem}.c)
+            file(CONFIGURE OUTPUT ${file} CONTENT "#include \"dense/kernels/${name}.c\" // NOLINT\n")
+            target_sources(yoke_objects PRIVATE ${file})
+            set_source_files_properties(
+                ${file} TARGET_DIRECTORY yoke_objects
+                PROPERTIES COMPILE_OPTIONS "${ARG_FLAGS}"
+                           COMPILE_DEFINITIONS "YOKE_KERNEL=${kernel};YOKE_REAL_${type}")
+        endforeach()
     endforeach()
 endfunction()
 

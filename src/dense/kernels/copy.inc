@@ -59,7 +59,7 @@ INLINE void convert_columns(const yoke_conversion *job, int64_t first, const int
         for (int64_t padding = i; padding % (PARTS * GRANULE) != 0; padding += F64_LANES)
             store_narrowed(target + padding, (f64v){0});
         for (int part = 0; job->column_sums && part < PARTS; part++)
- job->column_sums[PARTS * (first + j) + part] += sum_lanes_f64(column_sums[j]);
+            job->column_sums[PARTS * (first + j) + part] += sum_lanes_f64(column_sums[j]);
     }
 }
 
@@ -137,8 +137,8 @@ INLINE void exchange_pair(entry_bits *column, int64_t one, int64_t other) {
 }
 
 /* With `ahead`, fetch what the next group of columns will need from memory. */
-INLINE void exchange_in_group(entry_bits *a, int64_t leading, const int width, const int32_t *pivots,
-                              int64_t begin, int64_t end, const bool ahead) {
+INLINE void exchange_in_group(entry_bits *a, int64_t leading, const int width,
+                              const int32_t *pivots, int64_t begin, int64_t end, const bool ahead) {
     entry_bits *columns[YOKE_COLUMN_GROUP];
     UNROLL
     for (int j = 0; j < width; j++) {

@@ -102,20 +102,21 @@ struct yoke_real_kernels {
     yoke_status (*factor_leaf)(struct yoke_team team, yoke_leaf *leaf);
     /* B = T^-1 B, for any number of columns. */
     void (*solve_leaf)(const yoke_triangle *t, void *b, int64_t leading, int64_t columns);
-    /* Real FP64 only: invert in place, with rows and columns left permuted, and return the inverse's
-     * infinity norm, which is not finite after a zero pivot. The leading dimension is
+    /* Real FP64 only: invert in place, with rows and columns left permuted, and return the
+     * inverse's infinity norm, which is not finite after a zero pivot. The leading dimension is
      * YOKE_LARGEST_SMALL. */
     double (*invert)(double *a, int64_t n, int32_t *pivots);
     int invert_pays_to; /* the order up to which that beats factoring */
-    /* Real FP64 only, on a matrix laid out likewise: r = b - A x, summed in twice the precision. Returns
-     * the componentwise backward error. */
+    /* Real FP64 only, on a matrix laid out likewise: r = b - A x, summed in twice the precision.
+     * Returns the componentwise backward error. */
     double (*small_residual)(const double *a, int64_t n, const double *b, const double *x,
                              double *r);
     /* A product of operands that are not packed. B(k, j) is b[k b_down + j b_across], and is
- * transposed unless b_down is 1. */
+     * transposed unless b_down is 1. */
     void (*multiply)(const yoke_product *job, int64_t a_leading, int64_t b_down, int64_t b_across);
     void (*multiply_thin)(const yoke_thin_product *job);
-    /* These count numbers, not entries. target = factor source, and target = factor source + base, where base may be NULL. */
+    /* These count numbers, not entries. target = factor source, and target = factor source + base,
+     * where base may be NULL. */
     void (*from_fp64)(const double *source, double factor, void *target, int64_t count);
     void (*to_fp64)(const void *source, double factor, const double *base, double *target,
                     int64_t count);

@@ -57,7 +57,9 @@ INLINE int64_t eliminate(const elimination *step, int64_t begin, int64_t end) {
 }
 
 /* Larger entries rank higher, then earlier rows. */
-INLINE uint64_t rank_candidate(double size, int64_t row) { uint64_t bits; memcpy(&bits, &size, sizeof bits);
+INLINE uint64_t rank_candidate(double size, int64_t row) {
+    uint64_t bits;
+    memcpy(&bits, &size, sizeof bits);
     return (bits | UINT32_MAX) - (uint64_t)row;
 }
 

@@ -18,7 +18,8 @@ typedef struct {
 
 INLINE void prepare_strip(strip *rows, const bool upper, bool unit) {
     const real *block = rows->entries + rows->row * rows->leading;
-    const vector ones = keep((vector_bits)(lane_numbers() == entry_numbers() << (PARTS - 1)), splat(1));
+    const vector ones =
+        keep((vector_bits)(lane_numbers() == entry_numbers() << (PARTS - 1)), splat(1));
     vector diagonal = ones;
     UNROLL
     for (int k = 0; k < ENTRIES; k++) {
@@ -54,8 +55,8 @@ INLINE void substitute(const strip *rows, const bool upper, real *b, int64_t lea
                 as_multiplicand(load(rows->entries + (k + way) * rows->leading));
             UNROLL
             for (int j = 0; j < width; j++)
-                sums[j][way] = add_product(
-                    column, splat_entry(b + PARTS * (k + way) + j * leading), sums[j][way]);
+                sums[j][way] = add_product(column, splat_entry(b + PARTS * (k + way) + j * leading),
+                                           sums[j][way]);
         }
     }
     vector x[SOLVED_TOGETHER];

@@ -87,8 +87,8 @@ INLINE void subtract_columns(const yoke_thin_product *job, int64_t first, const 
             fetch_ahead(job, &group, i, THIN_WIDTH);
         for (int64_t v = 0, at = i; v < count; v++, at += job->y_leading) {
             vector sum = combine(entries, x[v], PARTS);
- if (PARTS == 2)
- sum += times_i(combine(entries, x[v] + 1, PARTS));
+            if (PARTS == 2)
+                sum += times_i(combine(entries, x[v] + 1, PARTS));
             if (carry)
                 sum += load(carry + at);
             vector before = load(y + at);
@@ -165,7 +165,8 @@ INLINE void subtract_transposed(const yoke_thin_product *job, const bool magnitu
         const column_group group = group_columns(job, first, DOT_WIDTH);
         for (int64_t top = 0; top < job->rows; top += DOT_ROWS) {
             int v = 0;
-            for (; v + DOT_VECTORS <= job->count; v += DOT_VECTORS) subtract_dots(job, &group, first, top, v, DOT_VECTORS, magnitudes);
+            for (; v + DOT_VECTORS <= job->count; v += DOT_VECTORS)
+                subtract_dots(job, &group, first, top, v, DOT_VECTORS, magnitudes);
             if (v < job->count)
                 subtract_dots(job, &group, first, top, v, 1, magnitudes);
         }

@@ -15,8 +15,7 @@ static void to_fp64(const void *source, double factor, const double *base, doubl
 
 static void take_magnitudes(const void *x, void *target, int64_t count) {
     for (int64_t i = 0; i < count; i += LANES)
-        store((real *)target + i,
-              sizes_of(load((const real *)x + i)) + (real)YOKE_UNDERFLOW_FLOOR);
+        store((real *)target + i, sizes_of(load((const real *)x + i)) + (real)YOKE_UNDERFLOW_FLOOR);
 }
 
 static double largest(const void *x, int64_t count) {

@@ -47,10 +47,13 @@ void expect_error(yoke_status found, yoke_status wanted, const char *text);
 
 /* Column-major matrices that are freed when the test ends, or by free_matrices(). */
 yoke_matrix new_zeros(int64_t rows, int64_t columns);
+yoke_matrix new_zeros_in(yoke_field field, int64_t rows, int64_t columns);
 yoke_matrix new_uniform(int64_t rows, int64_t columns, uint64_t seed);
+yoke_matrix new_uniform_in(yoke_field field, int64_t rows, int64_t columns, uint64_t seed);
 yoke_matrix new_filled(fill_function fill, int64_t n, uint64_t seed);
 yoke_matrix new_spectrum(int64_t n, spectrum kind, double condition, uint64_t seed);
 yoke_matrix new_copy(yoke_matrix a);
+yoke_matrix new_conjugate(yoke_matrix a);
 yoke_matrix new_product(yoke_matrix a, yoke_matrix x);
 void free_matrices(void);
 

@@ -37,14 +37,13 @@ void shuffle(int64_t *order, int64_t count, random_stream *stream) {
 
 void fill_uniform(yoke_matrix a, uint64_t seed) {
     random_stream stream = random_start(seed);
-    for (int64_t entry = 0; entry < a.rows * a.columns; entry++)
-        a.data[entry] = random_uniform(&stream);
+    for (int64_t entry = 0; entry < a.rows * a.columns * yoke_parts(a.field); entry++) a.data[entry] = random_uniform(&stream);
 }
 
 void fill_shifted(yoke_matrix a, uint64_t seed) {
     fill_uniform(a, seed);
     for (int64_t i = 0; i < a.rows; i++)
-        *yoke_matrix_at(a, i, i) = 0.35 * sqrt((double)a.rows);
+        *yoke_matrix_at(a, i, i) = 0.35 * sqrt((double)(a.rows * yoke_parts(a.field)));
 }
 
 void fill_kernel(yoke_matrix a, uint64_t seed) {
@@ -142,8 +141,7 @@ void scale_rows(yoke_matrix a, double orders, uint64_t seed) {
     shuffle(order, a.rows, &stream);
     for (int64_t i = 0; i < a.rows && a.rows > 1; i++) {
         double factor = pow(10, orders * ((double)order[i] / (double)(a.rows - 1) - 0.5));
-        for (int64_t j = 0; j < a.columns; j++)
-            *yoke_matrix_at(a, i, j) *= factor;
+        for (int64_t j = 0; j < a.columns; j++) for (int part = 0; part < yoke_parts(a.field); part++) yoke_matrix_at(a, i, j)[part] *= factor;
     }
     free(order);
 }
@@ -180,28 +178,58 @@ yoke_matrix column_of(yoke_matrix a, int64_t column) {
                          a.leading ? a.leading : packed, a.order, a.field};
 }
 
+double magnitude_at(yoke_matrix a, int64_t row, int64_t column) {
+    const double *entry = yoke_matrix_at(a, row, column);
+    return fabs(entry[0]) + (a.field == YOKE_COMPLEX ? fabs(entry[1]) : 0);
+}
+
+long double wide_magnitude(const long double *vector, int64_t row, int parts) {
+    return fabsl(vector[parts * row]) + (parts == 2 ? fabsl(vector[2 * row + 1]) : 0);
+}
+
+/* Take the terms of row i, in columns first to end - 1, from its residual. Returns their size. */
+static long double subtract_terms(yoke_matrix a, int64_t i, int64_t first, int64_t end,
+                                  const long double *x, long double *residual) {
+    long double sum = 0;
+    long double size = 0;
+    if (a.field == YOKE_REAL) {
+        for (int64_t j = first; j < end; j++) {
+            long double product = *yoke_matrix_at(a, i, j) * x[j];
+            sum += product;
+            size += fabsl(product);
+        }
+        residual[i] -= sum;
+        return size;
+    }
+    long double imaginary = 0;
+    for (int64_t j = first; j < end; j++) {
+        const double *entry = yoke_matrix_at(a, i, j);
+        sum += entry[0] * x[2 * j] - entry[1] * x[2 * j + 1];
+        imaginary += entry[0] * x[2 * j + 1] + entry[1] * x[2 * j];
+        size += (fabsl(entry[0]) + fabsl(entry[1])) * wide_magnitude(x, j, 2);
+    }
+    residual[2 * i] -= sum;
+    residual[2 * i + 1] -= imaginary;
+    return size;
+}
+
+void widen_column(yoke_matrix a, int64_t column, long double *wide) {
+    const int parts = yoke_parts(a.field);
+    for (int64_t i = 0; i < parts * a.rows; i++)
+        wide[i] = yoke_matrix_at(a, i / parts, column)[i % parts];
+}
+
 void compute_residual(yoke_matrix a, yoke_matrix b, const long double *x, long double *residual,
                       long double *size) {
     /* A few columns at a time, so that either order reads whole cache lines. */
     enum { BAND = 8 };
-    int64_t n = a.rows;
-    for (int64_t i = 0; i < n; i++) {
-        residual[i] = *yoke_matrix_at(b, i, 0);
-        size[i] = fabsl(residual[i]);
-    }
+    widen_column(b, 0, residual);
+    for (int64_t i = 0; i < a.rows; i++)
+        size[i] = wide_magnitude(residual, i, yoke_parts(a.field));
     for (int64_t first = 0; first < a.columns; first += BAND) {
         int64_t end = first + BAND < a.columns ? first + BAND : a.columns;
-        for (int64_t i = 0; i < n; i++) {
-            long double sum = 0;
-            long double magnitude = 0;
-            for (int64_t j = first; j < end; j++) {
-                long double product = *yoke_matrix_at(a, i, j) * x[j];
-                sum += product;
-                magnitude += fabsl(product);
-            }
-            residual[i] -= sum;
-            size[i] += magnitude;
-        }
+        for (int64_t i = 0; i < a.rows; i++)
+            size[i] += subtract_terms(a, i, first, end, x, residual);
     }
 }
 
@@ -209,24 +237,25 @@ void compute_residual(yoke_matrix a, yoke_matrix b, const long double *x, long d
 static long double underflow_floor(yoke_matrix a, int64_t row) {
     long double sum = 0;
     for (int64_t j = 0; j < a.columns; j++)
-        sum += fabs(*yoke_matrix_at(a, row, j));
+        sum += magnitude_at(a, row, j);
     return sum * DBL_MIN;
 }
 
 double backward_error(yoke_matrix a, yoke_matrix b, yoke_matrix x) {
-    int64_t n = a.rows;
-    long double *wide = allocate(3 * n, sizeof *wide);
-    long double *residual = wide + n;
-    long double *size = residual + n;
+    const int parts = yoke_parts(a.field);
+    const int64_t numbers = parts * a.rows;
+    long double *wide = allocate(3 * numbers, sizeof *wide);
+    long double *residual = wide + numbers;
+    long double *size = residual + numbers;
     double worst = 0;
     for (int64_t column = 0; column < b.columns; column++) {
-        for (int64_t i = 0; i < n; i++)
-            wide[i] = *yoke_matrix_at(x, i, column);
+        widen_column(x, column, wide);
         compute_residual(a, column_of(b, column), wide, residual, size);
-        for (int64_t i = 0; i < n; i++) {
-            if (residual[i] != 0 && size[i] < DBL_MIN / DBL_EPSILON)
+        for (int64_t i = 0; i < a.rows; i++) {
+            const long double left = wide_magnitude(residual, i, parts);
+            if (left != 0 && size[i] < DBL_MIN / DBL_EPSILON)
                 size[i] += underflow_floor(a, i);
-            double error = residual[i] == 0 ? 0 : (double)(fabsl(residual[i]) / size[i]);
+            double error = left == 0 ? 0 : (double)(left / size[i]);
             worst = isnan(error) ? INFINITY : fmax(worst, error);
         }
     }

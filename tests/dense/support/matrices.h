@@ -1,6 +1,7 @@
 /* Seeded matrices, and a measure of a solution's error, for the tests and the benchmarks.
  *
- * Each fill function overwrites a column-major matrix that has no gaps. */
+ * Each fill function overwrites a column-major matrix that has no gaps. It must be real, except
+ * for the first two. A complex number's magnitude is |Re| + |Im|. */
 #ifndef YOKE_TESTS_DENSE_MATRICES_H
 #define YOKE_TESTS_DENSE_MATRICES_H
 
@@ -22,7 +23,7 @@ void shuffle(int64_t *order, int64_t count, random_stream *stream);
 /* Uniform in [-0.5, 0.5). The only one that need not be square. */
 void fill_uniform(yoke_matrix a, uint64_t seed);
 
-/* Uniform, with 0.35 sqrt(n) on the diagonal, as in HPL-MxP. */
+/* Uniform, with 0.35 sqrt(n) on the diagonal, as in HPL-MxP; if complex, 0.35 sqrt(2 n). */
 void fill_shifted(yoke_matrix a, uint64_t seed);
 
 /* exp(-d^2 / 2) + 0.1 I, for the distances d between random points in the 8-D unit cube. */
@@ -60,7 +61,13 @@ void mirror_lower(yoke_matrix a);
 yoke_matrix transposed(yoke_matrix a);
 yoke_matrix column_of(yoke_matrix a, int64_t column);
 
-/* Set residual to b - A x and size to |A||x| + |b|, for one column b. */
+double magnitude_at(yoke_matrix a, int64_t row, int64_t column);
+
+/* Vectors in long double, whose entries have as many parts as the matrix's. */
+void widen_column(yoke_matrix a, int64_t column, long double *wide);
+long double wide_magnitude(const long double *vector, int64_t row, int parts);
+
+/* Set residual to b - A x and size to |A||x| + |b|, for one column b. All are of one field. */
 void compute_residual(yoke_matrix a, yoke_matrix b, const long double *x, long double *residual,
                       long double *size);
 

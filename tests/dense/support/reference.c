@@ -2,14 +2,17 @@
 
 #include <stdio.h>
 
-void dgetrf_(const int *m, const int *n, double *a, const int *lda, int *pivots, int *info);
-void dgetrs_(const char *transpose, const int *n, const int *nrhs, const double *a, const int *lda,
-             const int *pivots, double *b, const int *ldb, int *info, size_t);
+typedef void factor_routine(const int *m, const int *n, double *a, const int *lda, int *pivots,
+                            int *info);
+typedef void solve_routine(const char *transpose, const int *n, const int *nrhs, const double *a,
+                           const int *lda, const int *pivots, double *b, const int *ldb, int *info,
+                           size_t);
+factor_routine dgetrf_, zgetrf_;
+solve_routine dgetrs_, zgetrs_;
 
-/* LAPACK's LU of R A C, for diagonal R and C. With R = C = I, this is what dgesv does. */
+/* LAPACK's LU of R A C, for diagonal R and C. With R = C = I, this is what dgesv or zgesv does. */
 typedef struct {
-    int n;
-    double *lu;
+    int n, parts; double *lu;
     int *pivots;
     long double *row_scales;
     long double *column_scales;
@@ -31,7 +34,7 @@ static void scale_columns(yoke_matrix a, const long double *others, long double 
     for (int64_t j = 0; j < a.rows; j++) {
         long double largest = 0;
         for (int64_t i = 0; i < a.rows; i++) {
-            long double size = fabs(*yoke_matrix_at(a, i, j)) * others[i];
+            long double size = magnitude_at(a, i, j) * others[i];
             largest = size > largest ? size : largest;
         }
         scales[j] = scale_to_one(largest);
@@ -40,7 +43,8 @@ static void scale_columns(yoke_matrix a, const long double *others, long double 
 
 static factors factor(yoke_matrix a, bool equilibrate) {
     int64_t n = a.rows;
-    factors f = {(int)n, allocate(n * n, sizeof(double)), allocate(n, sizeof(int)),
+    const int parts = yoke_parts(a.field);
+ factors f = {(int)n, parts, allocate(parts * n * n, sizeof(double)), allocate(n, sizeof(int)),
                  allocate(n, sizeof(long double)), allocate(n, sizeof(long double))};
     for (int64_t i = 0; i < n; i++)
         f.row_scales[i] = f.column_scales[i] = 1;
@@ -50,10 +54,9 @@ static factors factor(yoke_matrix a, bool equilibrate) {
     }
     for (int64_t j = 0; j < n; j++)
         for (int64_t i = 0; i < n; i++)
-            f.lu[i + j * n] =
-                (double)(f.row_scales[i] * *yoke_matrix_at(a, i, j) * f.column_scales[j]);
+            for (int part = 0; part < parts; part++) f.lu[parts * (i + j * n) + part] = (double)(f.row_scales[i] * yoke_matrix_at(a, i, j)[part] * f.column_scales[j]);
     int info = 0;
-    dgetrf_(&f.n, &f.n, f.lu, &f.n, f.pivots, &info);
+    (parts == 2 ? zgetrf_ : dgetrf_)(&f.n, &f.n, f.lu, &f.n, f.pivots, &info);
     return f;
 }
 
@@ -66,30 +69,29 @@ static void free_factors(factors *f) {
 
 /* vector = A^-1 vector. It is brought near 1 for LAPACK, since a residual may be below 1e-308. */
 static void apply_inverse(const factors *f, long double *vector) {
-    double *narrow = allocate(f->n, sizeof *narrow);
-    for (int i = 0; i < f->n; i++)
-        vector[i] *= f->row_scales[i];
-    long double scale = scale_to_one(largest_of(vector, f->n));
-    for (int i = 0; i < f->n; i++)
+    const int numbers = f->parts * f->n;
+    double *narrow = allocate(numbers, sizeof *narrow);
+    for (int i = 0; i < numbers; i++)
+        vector[i] *= f->row_scales[i / f->parts];
+    long double scale = scale_to_one(largest_of(vector, numbers));
+    for (int i = 0; i < numbers; i++)
         narrow[i] = (double)(vector[i] * scale);
     int info = 0;
-    dgetrs_("N", &f->n, &(int){1}, f->lu, &f->n, f->pivots, narrow, &f->n, &info, 1);
-    for (int i = 0; i < f->n; i++)
-        vector[i] = narrow[i] * f->column_scales[i] / scale;
+    (f->parts == 2 ? zgetrs_ : dgetrs_)("N", &f->n, &(int){1}, f->lu, &f->n, f->pivots, narrow, &f->n, &info, 1);
+    for (int i = 0; i < numbers; i++)
+        vector[i] = narrow[i] * f->column_scales[i / f->parts] / scale;
     free(narrow);
 }
 
 /* Solve for one column in that many steps, of which the first is a plain solve and the rest refine
  * it. Returns the relative size of the last step, which is about the error that remains. */
 static double solve_column(const factors *f, const reference *truth, int64_t column, int steps) {
-    int64_t n = f->n;
-    yoke_matrix b = column_of(truth->b, column);
+    int64_t n = (int64_t)f->parts * f->n; yoke_matrix b = column_of(truth->b, column);
     long double *wide = allocate(3 * n, sizeof *wide);
     long double *step = wide + n;
     double last = 1;
     for (int count = 0; count < steps && last > 0x1p-56; count++) {
-        for (int64_t i = 0; i < n; i++)
-            step[i] = *yoke_matrix_at(b, i, 0);
+        widen_column(b, 0, step);
         if (count > 0)
             compute_residual(truth->a, b, wide, step, step + n);
         apply_inverse(f, step);
@@ -100,8 +102,8 @@ static double solve_column(const factors *f, const reference *truth, int64_t col
     }
     for (int64_t i = 0; i < n; i++) {
         double rounded = (double)wide[i];
-        *yoke_matrix_at(truth->exact, i, column) = rounded;
-        *yoke_matrix_at(truth->remainder, i, column) = (double)(wide[i] - rounded);
+        yoke_matrix_at(truth->exact, 0, column)[i] = rounded;
+        yoke_matrix_at(truth->remainder, 0, column)[i] = (double)(wide[i] - rounded);
     }
     free(wide);
     return last;
@@ -120,14 +122,14 @@ static yoke_matrix new_unrefined(const factors *f, const reference *truth) {
 }
 
 static errors measure_errors(const reference *truth, yoke_matrix x) {
-    errors found = {.backward = backward_error(truth->a, truth->b, x)};
+    const int parts = yoke_parts(x.field);
+ errors found = {.backward = backward_error(truth->a, truth->b, x)};
     for (int64_t j = 0; j < x.columns; j++) {
         double size = 0;
         double distance = 0;
-        for (int64_t i = 0; i < x.rows; i++) {
-            double exact = *yoke_matrix_at(truth->exact, i, j);
+        for (int64_t i = 0; i < parts * x.rows; i++) { double exact = yoke_matrix_at(truth->exact, 0, j)[i];
             size = fmax(size, fabs(exact));
-            double gap = *yoke_matrix_at(x, i, j) - exact - *yoke_matrix_at(truth->remainder, i, j);
+            double gap = yoke_matrix_at(x, i / parts, j)[i % parts] - exact - yoke_matrix_at(truth->remainder, 0, j)[i];
             distance = fmax(distance, fabs(gap));
         }
         found.forward = fmax(found.forward, distance > 0 ? distance / size : 0);
@@ -176,7 +178,8 @@ void expect_answer(const reference *truth, yoke_matrix x, const yoke_solve_repor
 
 yoke_solve_report expect_solved(const reference *truth, yoke_solve_options options) {
     yoke_matrix a = options.transpose ? transposed(truth->a) : truth->a;
-    yoke_matrix x = new_zeros(truth->b.rows, truth->b.columns);
+    a = options.conjugate ? new_conjugate(a) : a;
+ yoke_matrix x = new_zeros_in(a.field, truth->b.rows, truth->b.columns);
     fill_constant(x, NAN);
     yoke_solve_report report = {0};
     if (expect_status(yoke_solve(context, a, truth->b, x, &options, &report), YOKE_OK))
@@ -207,10 +210,10 @@ void check_from_each_precision(yoke_matrix a, yoke_matrix b, const char *name) {
 
 /* A random vector as large as the square root of a's first column, so that x stays in range. */
 static yoke_matrix new_right_hand_side(yoke_matrix a) {
-    yoke_matrix b = new_uniform(a.rows, 1, 1001);
+    yoke_matrix b = new_uniform_in(a.field, a.rows, 1, 1001);
     double largest = 0;
     for (int64_t i = 0; i < a.rows; i++)
-        largest = fmax(largest, fabs(*yoke_matrix_at(a, i, 0)));
+        largest = fmax(largest, magnitude_at(a, i, 0));
     scale_matrix(b, sqrt(largest));
     return b;
 }
@@ -222,22 +225,19 @@ void check_matrix(yoke_matrix a, const char *format, ...) {
     vsnprintf(name, sizeof name, format, values);
     va_end(values);
     check_system(a, new_right_hand_side(a), "%s, random b", name);
-    check_from_each_precision(a, new_product(a, new_uniform(a.rows, 1, 1002)), name);
+    check_from_each_precision(a, new_product(a, new_uniform_in(a.field, a.rows, 1, 1002)), name);
 }
 
 long double true_condition(yoke_matrix a) {
     int64_t n = a.rows;
     factors f = factor(a, true);
-    long double *column = allocate(3 * n, sizeof *column);
-    long double *sums = column + n;
+    long double *column = allocate(4 * n, sizeof *column); long double *sums = column + 2 * n;
     long double *inverse_sums = sums + n;
     for (int64_t j = 0; j < n; j++) {
-        for (int64_t i = 0; i < n; i++)
-            column[i] = i == j;
+        for (int64_t i = 0; i < f.parts * n; i++) column[i] = i == f.parts * j;
         apply_inverse(&f, column);
         for (int64_t i = 0; i < n; i++) {
-            sums[i] += fabs(*yoke_matrix_at(a, i, j));
-            inverse_sums[i] += fabsl(column[i]);
+            sums[i] += magnitude_at(a, i, j); inverse_sums[i] += wide_magnitude(column, i, f.parts);
         }
     }
     long double condition = largest_of(sums, n) * largest_of(inverse_sums, n);

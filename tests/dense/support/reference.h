@@ -1,4 +1,5 @@
-/* Judge answers against the system's LAPACK, and against a solution refined in long double. */
+/* Judge answers against the system's LAPACK, and against a solution refined in long double. The
+ * matrices of a system are all real or all complex; for complex ones, read zgesv for dgesv. */
 #ifndef YOKE_TESTS_DENSE_REFERENCE_H
 #define YOKE_TESTS_DENSE_REFERENCE_H
 
@@ -25,7 +26,7 @@ reference new_reference(yoke_matrix a, yoke_matrix b);
 void expect_answer(const reference *truth, yoke_matrix x, const yoke_solve_report *report);
 
 /* Solve with these options, and expect success and the answer. With options.transpose, Yoke is
- * given the transpose of truth->a, so that the system is the same. */
+ * given the transpose of truth->a, so that the system is the same; likewise options.conjugate. */
 yoke_solve_report expect_solved(const reference *truth, yoke_solve_options options);
 
 /* The same with default options, for the case that the format names. */

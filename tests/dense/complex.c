@@ -1,9 +1,7 @@
 /* Complex systems, against zgesv. */
+#include "dense/support/levels.h"
 #include "dense/support/reference.h"
 #include "dense/support/rotations.h"
-
-#include "base/context.h"
-#include "base/cpu.h"
 
 static yoke_matrix new_random(int64_t rows, int64_t columns, uint64_t seed) {
     return new_uniform_in(YOKE_COMPLEX, rows, columns, seed);
@@ -48,9 +46,21 @@ static void expect_each_precision_to_serve(int64_t n, int64_t panel_width, const
     }
 }
 
+static void check_level(const char *level) {
+    expect_each_precision_to_serve(43, 16, level);
+    expect_each_precision_to_serve(SIZED(333, 150), SIZED(144, 80), level);
+    const yoke_matrix b = new_random(45, 19, 5);
+    yoke_matrix a = new_shifted(45, 5);
+    for (int variant = 0; variant < 4; variant++, a = transposed(a)) {
+        const yoke_solve_report report =
+            check_system(a, variant < 2 ? b : column_of(b, 0), "variant %d on %s", variant, level);
+        expect(report.factorizations == 1 && report.iterations <= 1, "it took more steps");
+    }
+}
+
 static void every_precision_on_every_instruction_set(void **state) {
     (void)state;
-    LEVEL_LOOP
+    for_each_level(check_level);
 }
 
 static void ill_conditioned_systems(void **state) {
@@ -179,12 +189,13 @@ static void kept_factors_solve_the_transpose_and_the_adjoint(void **state) {
     (void)state;
     const int64_t n = SIZED(150, 60);
     for (int variant = 0; variant < 16; variant++) {
-        yoke_matrix a = variant & 1 ? new_rotated(new_filled(fill_kernel, n, 25), 26)
-                                    : new_random(n, n, 27);
+        yoke_matrix a =
+            variant & 1 ? new_rotated(new_filled(fill_kernel, n, 25), 26) : new_random(n, n, 27);
         a.order = variant >> 1 & 1;
         const int64_t columns = variant & 4 ? 20 : 1;
-        expect_every_solve(a, new_random(n, columns, 28),
-                           (yoke_solve_options){.conjugate = variant & 8, .right_hand_sides = columns});
+        expect_every_solve(
+            a, new_random(n, columns, 28),
+            (yoke_solve_options){.conjugate = variant & 8, .right_hand_sides = columns});
         free_matrices();
     }
 }
@@ -223,7 +234,8 @@ static void bad_input_is_refused(void **state) {
     yoke_matrix b = new_random(20, 2, 32);
     const yoke_matrix x = new_copy(b);
     expect_refused(a, b, new_zeros(20, 2), YOKE_ERR_ARGUMENT, "x must be complex");
-    expect_refused(new_uniform(20, 20, 1), new_zeros(20, 2), x, YOKE_ERR_ARGUMENT, "x must be real");
+    expect_refused(new_uniform(20, 20, 1), new_zeros(20, 2), x, YOKE_ERR_ARGUMENT,
+                   "x must be real");
     expect_refused(a, (yoke_matrix){x.data, 20, .columns = 2}, x, YOKE_ERR_ARGUMENT, "overlaps b");
     expect_refused(a, column_of(b, 0), column_of(a, 19), YOKE_ERR_ARGUMENT, "overlaps the matrix");
     yoke_matrix_at(a, 6, 17)[1] = NAN;
@@ -280,8 +292,9 @@ static void the_condition_estimate_is_within_a_factor_of_ten(void **state) {
     for (int variant = 0; variant < 8; variant++) {
         yoke_matrix a = new_rotated(new_spectrum(n, variant % SPECTRUM_COUNT, 1e5, 38), 39);
         scale_rows(a, variant < SPECTRUM_COUNT ? 0 : 12, 40);
-        const double ratio = check_system(a, new_random(n, 1, 41), "variant %d", variant).condition_estimate /
-                             (double)true_condition(a);
+        const double ratio =
+            check_system(a, new_random(n, 1, 41), "variant %d", variant).condition_estimate /
+            (double)true_condition(a);
         expect(ratio > 0.1 && ratio < 10, "the estimate is %g times the truth", ratio);
     }
 }

@@ -1,21 +1,6 @@
 /* Every precision on every instruction set, the climb between them, and the task graph's shapes. */
-#include "base/cpu.h"
+#include "dense/support/levels.h"
 #include "dense/support/reference.h"
-
-/* Run check under each YOKE_ISA level that this CPU has. */
-static void for_each_level(void (*check)(const char *level)) {
-    for (const yoke_cpu_level *level = yoke_cpu_levels; level->name; level++) {
-        setenv("YOKE_ISA", level->name, 1);
-        yoke_context_destroy(context);
-        yoke_status status = yoke_context_create(&(yoke_context_options){.threads = 2}, &context);
-        unsetenv("YOKE_ISA");
-        if (status == YOKE_OK)
-            check(level->name);
-        else
-            expect_error(status, YOKE_ERR_ARGUMENT, "lacks");
-        free_matrices();
-    }
-}
 
 /* A faulty kernel still gives a right answer, since the solver climbs. So forbid the climb. */
 static void expect_no_climb(const reference *truth, yoke_solve_options options) {

@@ -63,8 +63,9 @@ static void badly_scaled_matrices(void **state) {
     FOR_EACH(matrix, matrices) {
         for (int64_t j = 0; j < a.columns; j++)
             for (int64_t i = 0; i < a.rows; i++)
-                scale_matrix((yoke_matrix){yoke_matrix_at(*matrix, i, j), 1, 1, .field = matrix->field},
-                             ldexp(1, (int)(i * 7 % 60 + j * 7 % 60)));
+                scale_matrix(
+                    (yoke_matrix){yoke_matrix_at(*matrix, i, j), 1, 1, .field = matrix->field},
+                    ldexp(1, (int)(i * 7 % 60 + j * 7 % 60)));
         expect_each_triangle(*matrix, 1, (yoke_solve_options){0});
         expect_each_triangle(*matrix, 1, (yoke_solve_options){.method = YOKE_METHOD_LU});
     }

@@ -37,7 +37,8 @@ void shuffle(int64_t *order, int64_t count, random_stream *stream) {
 
 void fill_uniform(yoke_matrix a, uint64_t seed) {
     random_stream stream = random_start(seed);
-    for (int64_t entry = 0; entry < a.rows * a.columns * yoke_parts(a.field); entry++) a.data[entry] = random_uniform(&stream);
+    for (int64_t entry = 0; entry < a.rows * a.columns * yoke_parts(a.field); entry++)
+        a.data[entry] = random_uniform(&stream);
 }
 
 void fill_shifted(yoke_matrix a, uint64_t seed) {
@@ -141,7 +142,9 @@ void scale_rows(yoke_matrix a, double orders, uint64_t seed) {
     shuffle(order, a.rows, &stream);
     for (int64_t i = 0; i < a.rows && a.rows > 1; i++) {
         double factor = pow(10, orders * ((double)order[i] / (double)(a.rows - 1) - 0.5));
-        for (int64_t j = 0; j < a.columns; j++) for (int part = 0; part < yoke_parts(a.field); part++) yoke_matrix_at(a, i, j)[part] *= factor;
+        for (int64_t j = 0; j < a.columns; j++)
+            for (int part = 0; part < yoke_parts(a.field); part++)
+                yoke_matrix_at(a, i, j)[part] *= factor;
     }
     free(order);
 }

@@ -12,7 +12,8 @@ solve_routine dgetrs_, zgetrs_;
 
 /* LAPACK's LU of R A C, for diagonal R and C. With R = C = I, this is what dgesv or zgesv does. */
 typedef struct {
-    int n, parts; double *lu;
+    int n, parts;
+    double *lu;
     int *pivots;
     long double *row_scales;
     long double *column_scales;
@@ -44,8 +45,12 @@ static void scale_columns(yoke_matrix a, const long double *others, long double 
 static factors factor(yoke_matrix a, bool equilibrate) {
     int64_t n = a.rows;
     const int parts = yoke_parts(a.field);
- factors f = {(int)n, parts, allocate(parts * n * n, sizeof(double)), allocate(n, sizeof(int)),
-                 allocate(n, sizeof(long double)), allocate(n, sizeof(long double))};
+    factors f = {(int)n,
+                 parts,
+                 allocate(parts * n * n, sizeof(double)),
+                 allocate(n, sizeof(int)),
+                 allocate(n, sizeof(long double)),
+                 allocate(n, sizeof(long double))};
     for (int64_t i = 0; i < n; i++)
         f.row_scales[i] = f.column_scales[i] = 1;
     if (equilibrate) {
@@ -54,7 +59,9 @@ static factors factor(yoke_matrix a, bool equilibrate) {
     }
     for (int64_t j = 0; j < n; j++)
         for (int64_t i = 0; i < n; i++)
-            for (int part = 0; part < parts; part++) f.lu[parts * (i + j * n) + part] = (double)(f.row_scales[i] * yoke_matrix_at(a, i, j)[part] * f.column_scales[j]);
+            for (int part = 0; part < parts; part++)
+                f.lu[parts * (i + j * n) + part] =
+                    (double)(f.row_scales[i] * yoke_matrix_at(a, i, j)[part] * f.column_scales[j]);
     int info = 0;
     (parts == 2 ? zgetrf_ : dgetrf_)(&f.n, &f.n, f.lu, &f.n, f.pivots, &info);
     return f;
@@ -77,7 +84,8 @@ static void apply_inverse(const factors *f, long double *vector) {
     for (int i = 0; i < numbers; i++)
         narrow[i] = (double)(vector[i] * scale);
     int info = 0;
-    (f->parts == 2 ? zgetrs_ : dgetrs_)("N", &f->n, &(int){1}, f->lu, &f->n, f->pivots, narrow, &f->n, &info, 1);
+    (f->parts == 2 ? zgetrs_ : dgetrs_)("N", &f->n, &(int){1}, f->lu, &f->n, f->pivots, narrow,
+                                        &f->n, &info, 1);
     for (int i = 0; i < numbers; i++)
         vector[i] = narrow[i] * f->column_scales[i / f->parts] / scale;
     free(narrow);
@@ -86,7 +94,8 @@ static void apply_inverse(const factors *f, long double *vector) {
 /* Solve for one column in that many steps, of which the first is a plain solve and the rest refine
  * it. Returns the relative size of the last step, which is about the error that remains. */
 static double solve_column(const factors *f, const reference *truth, int64_t column, int steps) {
-    int64_t n = (int64_t)f->parts * f->n; yoke_matrix b = column_of(truth->b, column);
+    int64_t n = (int64_t)f->parts * f->n;
+    yoke_matrix b = column_of(truth->b, column);
     long double *wide = allocate(3 * n, sizeof *wide);
     long double *step = wide + n;
     double last = 1;
@@ -123,13 +132,15 @@ static yoke_matrix new_unrefined(const factors *f, const reference *truth) {
 
 static errors measure_errors(const reference *truth, yoke_matrix x) {
     const int parts = yoke_parts(x.field);
- errors found = {.backward = backward_error(truth->a, truth->b, x)};
+    errors found = {.backward = backward_error(truth->a, truth->b, x)};
     for (int64_t j = 0; j < x.columns; j++) {
         double size = 0;
         double distance = 0;
-        for (int64_t i = 0; i < parts * x.rows; i++) { double exact = yoke_matrix_at(truth->exact, 0, j)[i];
+        for (int64_t i = 0; i < parts * x.rows; i++) {
+            double exact = yoke_matrix_at(truth->exact, 0, j)[i];
             size = fmax(size, fabs(exact));
-            double gap = yoke_matrix_at(x, i / parts, j)[i % parts] - exact - yoke_matrix_at(truth->remainder, 0, j)[i];
+            double gap = yoke_matrix_at(x, i / parts, j)[i % parts] - exact -
+                         yoke_matrix_at(truth->remainder, 0, j)[i];
             distance = fmax(distance, fabs(gap));
         }
         found.forward = fmax(found.forward, distance > 0 ? distance / size : 0);
@@ -179,7 +190,7 @@ void expect_answer(const reference *truth, yoke_matrix x, const yoke_solve_repor
 yoke_solve_report expect_solved(const reference *truth, yoke_solve_options options) {
     yoke_matrix a = options.transpose ? transposed(truth->a) : truth->a;
     a = options.conjugate ? new_conjugate(a) : a;
- yoke_matrix x = new_zeros_in(a.field, truth->b.rows, truth->b.columns);
+    yoke_matrix x = new_zeros_in(a.field, truth->b.rows, truth->b.columns);
     fill_constant(x, NAN);
     yoke_solve_report report = {0};
     if (expect_status(yoke_solve(context, a, truth->b, x, &options, &report), YOKE_OK))
@@ -231,13 +242,16 @@ void check_matrix(yoke_matrix a, const char *format, ...) {
 long double true_condition(yoke_matrix a) {
     int64_t n = a.rows;
     factors f = factor(a, true);
-    long double *column = allocate(4 * n, sizeof *column); long double *sums = column + 2 * n;
+    long double *column = allocate(4 * n, sizeof *column);
+    long double *sums = column + 2 * n;
     long double *inverse_sums = sums + n;
     for (int64_t j = 0; j < n; j++) {
-        for (int64_t i = 0; i < f.parts * n; i++) column[i] = i == f.parts * j;
+        for (int64_t i = 0; i < f.parts * n; i++)
+            column[i] = i == f.parts * j;
         apply_inverse(&f, column);
         for (int64_t i = 0; i < n; i++) {
-            sums[i] += magnitude_at(a, i, j); inverse_sums[i] += wide_magnitude(column, i, f.parts);
+            sums[i] += magnitude_at(a, i, j);
+            inverse_sums[i] += wide_magnitude(column, i, f.parts);
         }
     }
     long double condition = largest_of(sums, n) * largest_of(inverse_sums, n);

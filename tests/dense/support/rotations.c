@@ -18,7 +18,8 @@ yoke_matrix new_complex(yoke_matrix a) {
 static void turn_rows(yoke_matrix a, uint64_t seed, bool conjugates) {
     random_stream stream = random_start(seed);
     for (int64_t i = 0; i < a.rows; i++) {
-        const double complex phase = cexp((conjugates ? -2 : 2) * M_PI * random_uniform(&stream) * I);
+        const double complex phase =
+            cexp((conjugates ? -2 : 2) * M_PI * random_uniform(&stream) * I);
         for (int64_t j = 0; j < a.columns; j++)
             *at(a, i, j) *= phase;
     }

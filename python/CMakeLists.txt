@@ -20,7 +20,10 @@ else()
 endif()
 
 set(package ${PROJECT_BINARY_DIR}/python/yoke)
-add_library(yoke_python MODULE native/module.c)
+set(topics arrays device_memory devices dlpack errors factors files fingerprint hpl jobs module
+           sessions solve solve_on_device)
+list(TRANSFORM topics REPLACE .+ native/\\0.c)
+add_library(yoke_python MODULE ${topics})
 target_include_directories(yoke_python SYSTEM PRIVATE ${Python3_INCLUDE_DIRS})
 target_link_libraries(yoke_python PRIVATE yoke Threads::Threads ${CMAKE_DL_LIBS})
 add_dependencies(yoke_python yoke_command)

@@ -1,5 +1,54 @@
-"""Dense linear systems, solved in low precision to FP64 accuracy."""
+"""Dense linear systems, solved in low precision to FP64 accuracy.
 
-from ._native import version as __version__
+x = yoke.solve(a, b)            # in place of numpy.linalg.solve
+lu = yoke.lu_factor(a)          # in place of scipy.linalg.lu_factor
+x = yoke.lu_solve(lu, b)
+"""
 
-__all__ = ["__version__"]
+import atexit as _atexit
+
+from numpy.linalg import LinAlgError
+
+try:
+    from ._native import DeviceError
+    from ._native import version as __version__
+except ImportError as _error:
+    if "cannot open shared object file" not in str(_error):
+        raise
+    raise ImportError(
+        f"{_error}. This build of Yoke uses the system's hwloc, Jansson and zlib. Install "
+        "libhwloc15, libjansson4 and zlib1g on Debian or Ubuntu, or hwloc-libs, jansson and zlib "
+        "on Fedora or RHEL."
+    ) from None
+
+from ._devices import Device, DeviceList, devices, release_memory
+from ._dlpack import DeviceArray
+from ._files import read_matrix, write_matrix
+from ._hpl import HplResult, hpl
+from ._lu import LU, lu_factor, lu_solve
+from ._reports import Report, StackReport
+from ._solve import solve
+
+__all__ = [
+    "LU",
+    "Device",
+    "DeviceArray",
+    "DeviceError",
+    "DeviceList",
+    "HplResult",
+    "LinAlgError",
+    "Report",
+    "StackReport",
+    "__version__",
+    "devices",
+    "hpl",
+    "lu_factor",
+    "lu_solve",
+    "read_matrix",
+    "release_memory",
+    "solve",
+    "write_matrix",
+]
+
+# That is when a context writes the trace of YOKE_TRACE, and saves the timings that it has learned.
+_atexit.register(release_memory)

@@ -297,6 +297,12 @@ CUresult cuStreamSynchronize(CUstream stream) {
     return outcome();
 }
 
+CUresult cuCtxSynchronize(void) {
+    LOCKED;
+    drain_context(CURRENT);
+    return outcome();
+}
+
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {
     FALLIBLE(CUDA_ERROR_UNKNOWN);
     RULE(flags == 0 && event && event->recorded.stream);

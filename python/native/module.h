@@ -1,0 +1,60 @@
+/* yoke._native is the package's way to the public C API. Each topic is a file that adds its
+ * functions to the module, and python/yoke/_native.pyi says what they take.
+ *
+ * Every function here needs the GIL. One that returns false or NULL has set an exception, unless
+ * its comment says otherwise. */
+#ifndef YOKE_PYTHON_MODULE_H
+#define YOKE_PYTHON_MODULE_H
+
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <yoke/yoke.h>
+
+/* Some headers of Python 3.12 and later leave out the reference, which 3.11 still counts. */
+#undef Py_RETURN_NONE
+
+/* Each adds a topic, or returns -1. */
+int add_arrays(PyObject *module);
+int add_device_memory(PyObject *module);
+int add_devices(PyObject *module);
+int add_dlpack(PyObject *module);
+int add_errors(PyObject *module);
+int add_factors(PyObject *module);
+int add_files(PyObject *module);
+int add_hpl(PyObject *module);
+int add_sessions(PyObject *module);
+int add_solve(PyObject *module);
+int add_solve_on_device(PyObject *module);
+
+/* A new reference to an attribute of another module. */
+PyObject *import_from(const char *module, const char *name);
+
+/* Add the tuple of an enumeration's names, which end at the first NULL. */
+int add_names(PyObject *module, const char *attribute, const char *(*name_of)(int value));
+
+/* A type that Python cannot instantiate or subclass. PyType_GenericAlloc() makes its objects. */
+PyTypeObject *make_type(const char *name, size_t bytes, PyType_Slot *slots);
+
+/* The last step of such a type's destructor. */
+void free_object(PyObject *object);
+
+typedef struct {
+    const char *key;
+    PyObject *value; /* a new reference, or NULL if it could not be made */
+} keyed_value;
+
+/* The fields end at a NULL key. Their references are taken over, whatever happens. */
+PyObject *make_dictionary(const keyed_value *fields);
+
+/* Raise the exception that stands for a status. */
+void raise_status(yoke_status status, const char *message);
+
+/* A message of the library's. It may quote a file's bytes, so it need not be UTF-8. */
+PyObject *decode_message(const char *message);
+
+#endif

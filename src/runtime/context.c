@@ -11,6 +11,7 @@
 #include "device/simulated/simulation.h"
 #include "runtime/cores.h"
 #include "runtime/runtime.h"
+#include "runtime/solo.h"
 #include "runtime/task.h"
 
 #define MOST_THREADS 4096
@@ -76,13 +77,35 @@ static yoke_status top_level_loop(yoke_context *context, const char *name, int64
     return yoke_parallel_for(yoke_context_worker(context), name, count, grain, body, argument);
 }
 
+static yoke_context *allocate_context(void) {
+    yoke_context *context = calloc(1, sizeof *context);
+    if (context) {
+        context->parallel_for = top_level_loop;
+        context->release_device_memory = yoke_dispatch_release_memory;
+    }
+    return context;
+}
+
+yoke_context *yoke_solo_create(const yoke_context *parent) {
+    yoke_context *context = allocate_context();
+    if (!context)
+        return NULL;
+    context->threads = 1;
+    context->cpu_features = parent->cpu_features;
+    if (yoke_devices_create(context, &(yoke_context_options){.devices = "cpu"}) != YOKE_OK ||
+        create_runtime(context) != YOKE_OK) {
+        yoke_context_destroy(context);
+        return NULL;
+    }
+    context->runtime->dispatch.policy = parent->runtime->dispatch.policy;
+    return context;
+}
+
 yoke_status yoke_context_create(const yoke_context_options *options, yoke_context **out) {
     yoke_context_options given = options ? *options : (yoke_context_options){0};
-    yoke_context *context = *out = calloc(1, sizeof *context);
+    yoke_context *context = *out = allocate_context();
     if (!context)
         return YOKE_ERR_MEMORY;
-    context->parallel_for = top_level_loop;
-    context->release_device_memory = yoke_dispatch_release_memory;
     context->progress = given.progress;
     context->warning = given.warning;
     context->user = given.user;

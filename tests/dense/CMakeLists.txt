@@ -1,17 +1,19 @@
 find_package(LAPACK REQUIRED)
-add_library(test_dense_support STATIC support/fixture.c support/matrices.c support/rotations.c)
+add_library(test_dense_support STATIC support/fixture.c support/matrices.c support/rotations.c
+                                      support/stacks.c)
 target_link_libraries(test_dense_support PUBLIC test_support)
 add_library(test_dense_reference STATIC support/reference.c)
 target_link_libraries(test_dense_reference PUBLIC test_dense_support LAPACK::LAPACK)
 
 foreach(name accuracy collection complex condition failures hpl layouts precisions reuse scaling
-             singular symmetric triangles)
+             singular stacks symmetric triangles)
     yoke_add_test(dense ${name} LIBRARIES test_dense_reference)
     set_property(TEST dense.${name} APPEND PROPERTY ENVIRONMENT OPENBLAS_NUM_THREADS=1)
 endforeach()
 
 # Without LAPACK, whose own threads ThreadSanitizer cannot follow.
 yoke_add_test(dense threads LIBRARIES test_dense_support LABELS threads)
+yoke_add_test(dense stack_calls LIBRARIES test_dense_support LABELS threads)
 
 yoke_add_test(dense kernels)
 yoke_add_test(dense factors LABELS threads)

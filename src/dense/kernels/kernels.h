@@ -20,6 +20,7 @@
 /* Terms this small lose digits to underflow, so no error is measured against less. */
 #define YOKE_UNDERFLOW_FLOOR 0x1p-1000
 
+struct yoke_lane_kernel;
 struct yoke_team;
 
 /* C -= A B, where A is rows x depth. */
@@ -145,6 +146,8 @@ struct yoke_update_kernel {
     void (*pack_right)(const yoke_update_kernel *self, const void *b, int64_t leading,
                        int64_t depth, int64_t columns, void *packed);
     void (*multiply)(const yoke_update_kernel *self, const yoke_product *job);
+    /* FP64 only: the kernels for stacks, by field. */
+    const struct yoke_lane_kernel *lanes[2];
     /* Filled in when it is chosen. */
     const char *name;
     void (*library_call)(void);

@@ -99,6 +99,11 @@ static const yoke_real_kernels real_kernels = {
 #endif
 };
 
+#if defined(YOKE_REAL_FP64)
+#include "dense/stack/lanes.h"
+extern const yoke_lane_kernel YOKE_LANES_OF(YOKE_KERNEL, real), YOKE_LANES_OF(YOKE_KERNEL, complex);
+#endif
+
 const yoke_update_kernel YOKE_KERNEL = {
     .real = &real_kernels,
     .speed = (double)sizeof(float) / sizeof(real),
@@ -107,4 +112,7 @@ const yoke_update_kernel YOKE_KERNEL = {
     .pack_left = pack_left,
     .pack_right = pack_right,
     .multiply = multiply_packed,
+#if defined(YOKE_REAL_FP64)
+    .lanes = {&YOKE_LANES_OF(YOKE_KERNEL, real), &YOKE_LANES_OF(YOKE_KERNEL, complex)},
+#endif
 };

@@ -6,6 +6,9 @@
 
 enum { VECTOR_REGISTERS = 16 };
 
+/* Its multiply_add() rounds the product. */
+#define VECTOR_UNFUSED
+
 INLINE f32v splat_f32(float value) {
     return (f32v){value, value, value, value};
 }

@@ -170,13 +170,18 @@ reference new_reference(yoke_matrix a, yoke_matrix b) {
     return truth;
 }
 
-void expect_answer(const reference *truth, yoke_matrix x, const yoke_solve_report *report) {
+errors expect_within(const reference *truth, yoke_matrix x, const char *used) {
     errors found = measure_errors(truth, x);
-    const char *used = yoke_precision_name(report->precision);
     expect(found.backward <= truth->allowed.backward, "%s gave backward error %.2g, above %.2g",
            used, found.backward, truth->allowed.backward);
     expect(found.forward <= truth->allowed.forward, "%s gave forward error %.2g, above %.2g", used,
            found.forward, truth->allowed.forward);
+    return found;
+}
+
+void expect_answer(const reference *truth, yoke_matrix x, const yoke_solve_report *report) {
+    const char *used = yoke_precision_name(report->precision);
+    errors found = expect_within(truth, x, used);
     /* An FP64 residual has rounding errors of its own. */
     double slack = backward_error_limit(x.rows) / 2 + found.backward / 10;
     expect(fabs(report->backward_error - found.backward) <= slack,

@@ -22,7 +22,10 @@ typedef struct {
  * Where bad scaling defeats dgesv, its errors on the equilibrated system are used instead. */
 reference new_reference(yoke_matrix a, yoke_matrix b);
 
-/* Expect x to be as accurate as allowed, and the report to be true to it. */
+/* Expect x to be as accurate as allowed, and return its errors. used names what found it. */
+errors expect_within(const reference *truth, yoke_matrix x, const char *used);
+
+/* The same, and expect the report to be true to it. */
 void expect_answer(const reference *truth, yoke_matrix x, const yoke_solve_report *report);
 
 /* Solve with these options, and expect success and the answer. With options.transpose, Yoke is

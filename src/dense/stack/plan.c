@@ -1,0 +1,149 @@
+/* Small systems go through the lanes, middling ones go one to a worker, and large ones take the
+ * whole context in turn. Only the last two depend on the threads, and those give the same bits. */
+#include "dense/stack/plan.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/context.h"
+#include "base/matrix.h"
+#include "base/numbers.h"
+#include "dense/kernels/select.h"
+#include "dense/random.h"
+#include "dense/stack/overlap.h"
+#include "device/device.h"
+
+/* The numbers in one system's answers, which wait in scratch until all have passed. */
+#define MOST_ANSWERS 4096
+
+/* In multiply-adds: a piece of work, and the largest system that one worker takes alone. */
+#define PIECE_WORK 2e5
+#define MOST_WORK_ALONE 1e8
+
+/* From this many, a system keeps several workers busy. */
+#define LEAST_WORK_SHARED 5e6
+
+static yoke_status validate(const yoke_stack_plan *plan, const char *name, yoke_stack *stack) {
+    YOKE_TRY(yoke_matrix_validate(plan->context, name, &stack->first));
+    const yoke_matrix m = stack->first;
+    const int64_t lines = m.order == YOKE_ROW_MAJOR ? m.rows : m.columns;
+    const double span =
+        fabs((double)stack->stride) * (double)(plan->count - 1) + (double)m.leading * (double)lines;
+    if (span < 0x1p55)
+        return YOKE_OK;
+    return yoke_fail(plan->context, YOKE_ERR_ARGUMENT,
+                     "%s, %" PRId64 " times with a stride of %" PRId64 ", is too large for memory",
+                     name, plan->count, stack->stride);
+}
+
+static bool shapes_agree(const yoke_stack_plan *plan) {
+    const yoke_matrix a = plan->a.first;
+    const yoke_matrix b = plan->b.first;
+    const yoke_matrix x = plan->x.first;
+    return a.rows == a.columns && b.rows == a.rows && x.rows == a.rows && x.columns == b.columns &&
+           x.field == (a.field == YOKE_COMPLEX ? a.field : b.field);
+}
+
+static yoke_status refuse_overlap(const yoke_stack_plan *plan) {
+    const char *other = NULL;
+    if (yoke_stack_overlaps_itself(plan->count, plan->x))
+        other = "itself: its stride is too small";
+    else if (yoke_stacks_overlap(plan->count, plan->x, plan->a))
+        other = "the matrices";
+    else if (!yoke_stacks_coincide(plan->count, plan->x, plan->b) &&
+             yoke_stacks_overlap(plan->count, plan->x, plan->b))
+        other = "b without being b itself";
+    return other ? yoke_fail(plan->context, YOKE_ERR_ARGUMENT, "x overlaps %s", other) : YOKE_OK;
+}
+
+/* The lanes factor by LU in FP64, and scale only the rows. */
+static bool options_suit_lanes(const yoke_solve_options *options) {
+    return (options->precision == YOKE_PRECISION_AUTO ||
+            options->precision == YOKE_PRECISION_FP64) &&
+           (options->method == YOKE_METHOD_AUTO || options->method == YOKE_METHOD_LU) &&
+           (options->scaling == YOKE_SCALING_AUTO || options->scaling == YOKE_SCALING_OFF) &&
+           (unsigned)options->stored <= YOKE_STORED_UPPER && options->right_hand_sides >= 0 &&
+           options->panel_width == 0 && options->interval == 0;
+}
+
+/* Empty lanes cost as much as full ones, and the larger the system the less a full one gains. */
+static bool lanes_pay(const yoke_stack_plan *plan, int lanes) {
+    const int64_t n = plan->a.first.rows;
+    const int64_t parts = yoke_parts(plan->a.first.field);
+    if (n * plan->x.first.columns * yoke_parts(plan->x.first.field) > MOST_ANSWERS)
+        return false;
+    return n * parts <= YOKE_LARGEST_IN_LANES && plan->count * 64 >= lanes * n;
+}
+
+/* A lone matrix is not repeated, whatever its stride. */
+static yoke_stack_view view_of(yoke_stack stack, int64_t count) {
+    const yoke_matrix m = stack.first;
+    const int64_t parts = yoke_parts(m.field);
+    const bool by_rows = m.order == YOKE_ROW_MAJOR;
+    return (yoke_stack_view){.data = m.data,
+                             .next = count > 1 ? parts * stack.stride : 1,
+                             .down = parts * (by_rows ? m.leading : 1),
+                             .across = parts * (by_rows ? 1 : m.leading)};
+}
+
+static yoke_status choose_lanes(yoke_stack_plan *plan) {
+    const yoke_update_kernel *fp64 = NULL;
+    YOKE_TRY(yoke_kernel_select(plan->context, YOKE_PRECISION_FP64, &fp64));
+    const yoke_solve_options *options = &plan->options;
+    yoke_stack a = plan->a;
+    if (!options_suit_lanes(options) || !lanes_pay(plan, fp64->lanes[a.first.field]->lanes))
+        return YOKE_OK;
+    plan->kernel = fp64->lanes[a.first.field];
+    plan->kernel_name = fp64->name;
+    /* A Hermitian matrix's transpose is its conjugate. */
+    const bool hermitian = options->stored != YOKE_STORED_FULL;
+    if (options->transpose && !hermitian)
+        a.first = yoke_matrix_transposed(a.first);
+    plan->job =
+        (yoke_lane_job){.fp64 = fp64->real,
+                        .count = plan->count,
+                        .n = a.first.rows,
+                        .columns = plan->b.first.columns,
+                        .a = view_of(a, plan->count),
+                        .b = view_of(plan->b, plan->count),
+                        .x = view_of(plan->x, plan->count),
+                        .conjugate = options->conjugate != (options->transpose && hermitian),
+                        .stored = options->stored,
+                        .b_field = plan->b.first.field,
+                        .probe = plan->probe};
+    uint64_t state = options->seed;
+    yoke_random_vector(&state, plan->probe, a.first.rows * yoke_parts(a.first.field), 0);
+    return YOKE_OK;
+}
+
+/* About as many multiply-adds as one system takes the time of. */
+static double work_of(const yoke_stack_plan *plan) {
+    const double n = (double)plan->a.first.rows;
+    const double columns = (double)plan->b.first.columns;
+    const double parts = yoke_parts(plan->x.first.field);
+    const double start = plan->kernel ? 200 : 10000;
+    return start + parts * parts * n * n * (n / 3 + 10 + (plan->kernel ? 10 : 2) * columns);
+}
+
+yoke_status yoke_stack_plan_make(yoke_stack_plan *plan) {
+    plan->kernel = NULL;
+    plan->kernel_name = "none";
+    plan->grain = 1;
+    plan->spread = false;
+    YOKE_TRY(validate(plan, "the matrix", &plan->a));
+    YOKE_TRY(validate(plan, "b", &plan->b));
+    YOKE_TRY(validate(plan, "x", &plan->x));
+    if (!shapes_agree(plan) || plan->x.first.rows == 0 || plan->x.first.columns == 0)
+        return YOKE_OK;
+    YOKE_TRY(refuse_overlap(plan));
+    if (plan->options.device || plan->context->simulation ||
+        yoke_devices_worth_a_look(plan->context, 0))
+        return YOKE_OK;
+    YOKE_TRY(choose_lanes(plan));
+    const double work = work_of(plan);
+    plan->grain =
+        yoke_round_up((int64_t)(PIECE_WORK / work) + 1, plan->kernel ? plan->kernel->lanes : 1);
+    plan->spread = plan->count >= 2 * plan->grain && work <= MOST_WORK_ALONE &&
+                   (work < LEAST_WORK_SHARED || plan->count >= plan->context->threads);
+    return YOKE_OK;
+}

@@ -29,6 +29,7 @@ typedef struct {
     int64_t step; /* from one entry of a coordinate file to the next, by columns; else 0 */
     double must;
     double aim;
+    yoke_field field;
 } file_case;
 
 static const file_case cases[] = {
@@ -42,6 +43,13 @@ static const file_case cases[] = {
     {"write .mtx 180 MB", "mtx", 3000, "SciPy mmwrite", .writes = true},
     {"write .csv 80 MB", "csv", 2000, "NumPy savetxt", .writes = true},
     {"write .npy 200 MB", "npy", 5000, "NumPy save", .writes = true},
+    {"read complex .mtx array 360 MB", "mtx", 3000, "SciPy mmread", .field = YOKE_COMPLEX},
+    {"read complex .mtx coordinate 450 MB", "mtx", 3000, "SciPy mmread", .step = 1,
+     .field = YOKE_COMPLEX},
+    {"read complex .csv 80 MB", "csv", 1400, "NumPy loadtxt", .field = YOKE_COMPLEX},
+    {"read complex .npy 400 MB", "npy", 5000, "NumPy load", .field = YOKE_COMPLEX},
+    {"write complex .mtx 180 MB", "mtx", 2100, "SciPy mmwrite", .writes = true,
+     .field = YOKE_COMPLEX},
 };
 
 typedef struct {
@@ -62,10 +70,15 @@ static void remove_files(void) {
 
 static void fill_randomly(yoke_matrix matrix) {
     uint64_t state = 1;
-    for (int64_t index = 0; index < matrix.rows * matrix.columns; index++) {
+    for (int64_t index = 0; index < matrix.rows * matrix.columns * yoke_parts(matrix.field);
+         index++) {
         state = 6364136223846793005U * state + 1;
         matrix.data[index] = (double)(state >> 11) * 0x1p-53 - 0.5;
     }
+}
+
+static const char *field_name(yoke_field field) {
+    return field == YOKE_COMPLEX ? "complex" : "real";
 }
 
 static void write_coordinates(yoke_matrix matrix, int64_t step) {
@@ -76,14 +89,19 @@ static void write_coordinates(yoke_matrix matrix, int64_t step) {
         bench_fail("cannot write %s", path);
     int64_t n = matrix.rows;
     fprintf(file,
-            "%%%%MatrixMarket matrix coordinate real general\n%" PRId64 " %" PRId64 " %" PRId64
-            "\n",
-            n, n, n * n);
+            "%%%%MatrixMarket matrix coordinate %s general\n%" PRId64 " %" PRId64 " %" PRId64 "\n",
+            field_name(matrix.field), n, n, n * n);
     for (int64_t count = 0; count < n * n; count++) {
         int64_t index = count * step % (n * n);
-        char value[YOKE_DOUBLE_TEXT_SIZE];
-        *yoke_print_double(&powers, matrix.data[index], value) = '\0';
-        fprintf(file, "%" PRId64 " %" PRId64 " %s\n", index % n + 1, index / n + 1, value);
+        const double *value = yoke_matrix_at(matrix, index % n, index / n);
+        char text[2 * YOKE_DOUBLE_TEXT_SIZE];
+        char *end = text;
+        for (int part = 0; part < yoke_parts(matrix.field); part++) {
+            *end++ = ' ';
+            end = yoke_print_double(&powers, value[part], end);
+        }
+        *end = '\0';
+        fprintf(file, "%" PRId64 " %" PRId64 "%s\n", index % n + 1, index / n + 1, text);
     }
     if (fflush(file) != 0 || fsync(fileno(file)) != 0 || fclose(file) != 0)
         bench_fail("cannot write %s", path);
@@ -96,7 +114,8 @@ static void write_matrix(void *argument) {
 
 static void read_matrix(void *argument) {
     trial *run = argument;
-    bench_require(run->context, yoke_matrix_read(run->context, path, &run->copy));
+    yoke_read_options options = {.allow_complex = true};
+    bench_require(run->context, yoke_matrix_read_with(run->context, path, &options, &run->copy));
 }
 
 static void drop_copy(void *argument) {
@@ -107,10 +126,13 @@ static void check_copy(void *argument) {
     trial *run = argument;
     if (run->what->writes)
         read_matrix(run);
+    const int last = yoke_parts(run->matrix.field) - 1;
     for (int64_t column = 0; column < run->what->n; column++) {
         for (int64_t row = 0; row < run->what->n; row++) {
-            if (*yoke_matrix_at(run->copy, row, column) !=
-                *yoke_matrix_at(run->matrix, row, column))
+            const double *found = yoke_matrix_at(run->copy, row, column);
+            const double *written = yoke_matrix_at(run->matrix, row, column);
+            if (run->copy.field != run->matrix.field || found[0] != written[0] ||
+                found[last] != written[last])
                 bench_fail("%s: a value came back wrong", run->what->name);
         }
     }
@@ -123,7 +145,14 @@ static bool try_peer(trial *run) {
     char n[24];
     snprintf(threads, sizeof threads, "%d", yoke_context_threads(run->context));
     snprintf(n, sizeof n, "%" PRId64, run->what->n);
-    char *arguments[] = {PYTHON, PEER_SCRIPT, (char *)run->what->peer, path, threads, n, NULL};
+    char *arguments[] = {PYTHON,
+                         PEER_SCRIPT,
+                         (char *)run->what->peer,
+                         path,
+                         threads,
+                         n,
+                         (char *)field_name(run->what->field),
+                         NULL};
     FILE *output = tmpfile();
     if (!output)
         bench_fail("cannot make a temporary file");
@@ -155,8 +184,8 @@ static double peer_seconds(void *argument) {
 static void measure(yoke_context *context, const file_case *what) {
     trial run = {.what = what, .context = context};
     snprintf(path, sizeof path, "%s/matrix.%s", folder, what->extension);
-    bench_require(context,
-                  yoke_matrix_create(context, what->n, what->n, YOKE_COLUMN_MAJOR, &run.matrix));
+    bench_require(context, yoke_matrix_create_in(context, what->field, what->n, what->n,
+                                                 YOKE_COLUMN_MAJOR, &run.matrix));
     fill_randomly(run.matrix);
     if (what->step)
         write_coordinates(run.matrix, what->step);

@@ -1,6 +1,6 @@
 """Time one read or write by a Python peer, and print the seconds. Exits 77 if the peer is missing.
 
-Usage: peer.py PEER PATH THREADS N, where the matrix is N x N.
+Usage: peer.py PEER PATH THREADS N FIELD, where the matrix is N x N and FIELD is real or complex.
 """
 
 import importlib
@@ -24,7 +24,7 @@ def scipy_io(threads: int) -> Any:
     return load("scipy.io")
 
 
-def reader(peer: str, path: str, threads: int) -> Callable[[], Any]:
+def reader(peer: str, path: str, threads: int, dtype: type) -> Callable[[], Any]:
     if peer == "SciPy mmread":
         mmread = scipy_io(threads).mmread
         return lambda: mmread(path)
@@ -33,13 +33,14 @@ def reader(peer: str, path: str, threads: int) -> Callable[[], Any]:
         return lambda: pandas.read_csv(path, header=None)
     numpy = load("numpy")
     if peer == "NumPy loadtxt":
-        return lambda: numpy.loadtxt(path, delimiter=",")
+        return lambda: numpy.loadtxt(path, dtype, delimiter=",")
     return lambda: numpy.load(path)
 
 
-def writer(peer: str, path: str, threads: int, n: int) -> Callable[[], Any]:
+def writer(peer: str, path: str, threads: int, n: int, dtype: type) -> Callable[[], Any]:
     numpy = load("numpy")
-    matrix = numpy.random.default_rng(1).random((n, n)) - 0.5
+    parts = 2 if dtype is complex else 1
+    matrix = (numpy.random.default_rng(1).random((n, parts * n)) - 0.5).view(dtype)
     io = scipy_io(threads) if peer == "SciPy mmwrite" else None
 
     def write() -> None:
@@ -60,7 +61,8 @@ def writer(peer: str, path: str, threads: int, n: int) -> Callable[[], Any]:
 def main() -> None:
     peer, path, threads, n = sys.argv[1], sys.argv[2], int(sys.argv[3]), int(sys.argv[4])
     writes = peer in ("SciPy mmwrite", "NumPy savetxt", "NumPy save")
-    work = writer(peer, path, threads, n) if writes else reader(peer, path, threads)
+    dtype = complex if sys.argv[5] == "complex" else float
+    work = writer(peer, path, threads, n, dtype) if writes else reader(peer, path, threads, dtype)
     start = time.perf_counter()
     result = work()
     print(time.perf_counter() - start)

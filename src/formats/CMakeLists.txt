@@ -1,8 +1,9 @@
 target_link_libraries(yoke_objects PUBLIC ZLIB::ZLIB)
 target_sources(yoke_objects PRIVATE
-               cells.c decimal_parse.c decimal_powers.c decimal_print.c gzip.c hpl_input.c input.c
-               json_stream.c lines.c market.c market_header.c npy.c npy_header.c read.c scanner.c
-               symmetry.c table.c table_decimals.c table_layout.c text.c write.c)
+               cells.c complex_text.c decimal_parse.c decimal_powers.c decimal_print.c gzip.c
+               hpl_input.c input.c json_stream.c lines.c market.c market_header.c npy.c
+               npy_header.c npy_stack.c read.c scanner.c symmetry.c table.c table_decimals.c
+               table_layout.c table_store.c text.c write.c)
 if(YOKE_FUZZ)
     # It sees no input, and tracing it would take most of each run.
     set_source_files_properties(decimal_powers.c TARGET_DIRECTORY yoke_objects

@@ -67,6 +67,8 @@ bool yoke_next_cell(const char **cursor, char separator, yoke_cell *cell) {
     const char *end = quote ? quote : begin;
     while (!ends_cell(end, separator))
         end++;
+    if (separator == YOKE_BLANKS)
+        end = yoke_skip_spaced_imaginary(end);
     *cursor = end + (*end == separator);
     cell->text = trim((yoke_span){begin, end});
     cell->quoted = quote && cell->text.end == quote + 1;
@@ -114,16 +116,16 @@ static bool starts_like_number(yoke_span text) {
 }
 
 yoke_cell_kind yoke_classify_cell(const yoke_powers *powers, yoke_span text) {
-    double value = 0;
+    double value[2];
     if (text.begin == text.end)
         return YOKE_CELL_EMPTY;
-    if (yoke_span_to_double(powers, text, '.', &value) ||
-        yoke_span_to_double(powers, text, ',', &value))
+    if (yoke_span_to_complex(powers, text, '.', value) ||
+        yoke_span_to_complex(powers, text, ',', value))
         return YOKE_CELL_NUMBER;
     int64_t letters = count_letters(text);
     /* "O.5" is a slip, but "x1" is a name. */
     int64_t letters_in_slip = yoke_span_has(text, '.') || yoke_span_has(text, ',');
-    if (means_no_value(text) || starts_like_number(text) ||
+    if (means_no_value(text) || starts_like_number(text) || yoke_looks_complex(text) ||
         (has_digit(text) && letters <= letters_in_slip))
         return YOKE_CELL_FAULTY;
     return letters >= 3 ? YOKE_CELL_WORD : YOKE_CELL_NAME;

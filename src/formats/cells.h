@@ -2,7 +2,7 @@
 #ifndef YOKE_FORMATS_CELLS_H
 #define YOKE_FORMATS_CELLS_H
 
-#include "formats/decimal.h"
+#include "formats/complex_text.h"
 
 /* As a separator, a space stands for any run of spaces and tabs. */
 #define YOKE_BLANKS ' '
@@ -14,7 +14,7 @@ typedef struct {
 
 typedef enum {
     YOKE_CELL_EMPTY,
-    YOKE_CELL_NUMBER, /* with either decimal mark */
+    YOKE_CELL_NUMBER, /* real or complex, with either decimal mark */
     YOKE_CELL_FAULTY, /* meant as a number, it seems: a typo, NaN, a spreadsheet's error */
     YOKE_CELL_NAME,   /* such as x1 */
     YOKE_CELL_WORD,   /* a name with three letters or more */

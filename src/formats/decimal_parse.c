@@ -8,7 +8,6 @@
 
 #include "formats/decimal.h"
 
-#define INLINE static inline __attribute__((always_inline))
 #define EACH_BYTE(byte) (0x0101010101010101U * (uint64_t)(byte))
 
 #define UNICODE_MINUS "\xe2\x88\x92"
@@ -28,14 +27,14 @@ typedef struct {
 } decimal;
 
 /* Eight digits, one a byte, the first in the lowest: join them in pairs, fours and then all. */
-INLINE uint64_t join_digits(uint64_t word) {
+YOKE_INLINE uint64_t join_digits(uint64_t word) {
     word = (word * (1 + (10 << 8)) >> 8) & 0x00ff00ff00ff00ffU;
     word = (word * (1 + (100 << 16)) >> 16) & 0x0000ffff0000ffffU;
     return word * (1 + ((uint64_t)10000 << 32)) >> 32;
 }
 
 /* Append a run of digits, eight at a time, with no branch on the length of the last group. */
-INLINE const char *append_digits(const char *text, uint64_t *digits) {
+YOKE_INLINE const char *append_digits(const char *text, uint64_t *digits) {
     static const uint64_t scales[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000};
     for (;; text += 8) {
         uint64_t word;
@@ -51,7 +50,7 @@ INLINE const char *append_digits(const char *text, uint64_t *digits) {
     }
 }
 
-INLINE const char *add_exponent(const char *text, int64_t *exponent) {
+YOKE_INLINE const char *add_exponent(const char *text, int64_t *exponent) {
     if ((*text | 0x20) != 'e' && (*text | 0x20) != 'd')
         return text;
     const char *digit = yoke_skip_sign(text + 1);
@@ -64,7 +63,7 @@ INLINE const char *add_exponent(const char *text, int64_t *exponent) {
     return digit;
 }
 
-INLINE const char *scan(const char *text, char mark, decimal *number) {
+YOKE_INLINE const char *scan(const char *text, char mark, decimal *number) {
     *number = (decimal){.spelling.begin = text};
     for (; yoke_is_digit(*text); text++)
         number->digits = number->digits * 10 + (uint64_t)(*text - '0');
@@ -81,8 +80,8 @@ INLINE const char *scan(const char *text, char mark, decimal *number) {
 }
 
 /* The bits of the double nearest to digits * 10^exponent, if it is normal and beyond doubt. */
-INLINE bool round_product(const yoke_powers *powers, uint64_t digits, int64_t exponent,
-                          uint64_t *bits) {
+YOKE_INLINE bool round_product(const yoke_powers *powers, uint64_t digits, int64_t exponent,
+                               uint64_t *bits) {
     *bits = 0;
     if (digits == 0)
         return true;
@@ -194,21 +193,13 @@ bool yoke_span_to_integer(const yoke_powers *powers, yoke_span span, int64_t *ou
 const char *yoke_number_problem(yoke_span span, char mark) {
     if (span.begin == span.end)
         return "is empty; write 0 for a zero";
-    /* NumPy puts a complex number in brackets. */
-    bool bracketed = *span.begin == '(';
-    span.begin = yoke_skip_sign(span.begin + bracketed);
+    span.begin = yoke_skip_sign(span.begin);
     if (yoke_span_starts(span, "nan") || yoke_span_is(span, "inf") ||
         yoke_span_is(span, "infinity"))
         return "is not a finite number";
     decimal number;
-    const char *end = scan(span.begin, mark, &number);
-    if (end == span.end && !bracketed)
+    if (scan(span.begin, mark, &number) == span.end)
         return "is too large for a 64-bit float";
-    if (end && (*end == '+' || *end == '-')) {
-        end = scan(end + 1, mark, &number);
-        if (end && (*end == 'i' || *end == 'j'))
-            return "is complex, and complex matrices are not supported";
-    }
     if (yoke_span_starts(span, UNICODE_MINUS))
         return "has a typographic minus sign; write \"-\"";
     if (yoke_span_has(span, mark == '.' ? ',' : '.'))

@@ -33,6 +33,7 @@ const char *yoke_piece_fail(yoke_piece *piece, const char *format, ...) {
 /* Stops at a problem, or at the line that brings the count above most_records. */
 static void parse_piece(const yoke_line_format *format, yoke_piece *piece, int64_t most_records) {
     piece->count = 0;
+    piece->field = YOKE_REAL;
     piece->problem[0] = '\0';
     int64_t lines = 0;
     for (const char *line = piece->text.begin; line < piece->text.end; lines++) {
@@ -124,15 +125,22 @@ static void cut_into_pieces(parser *job, yoke_span text) {
 static yoke_status check_pieces(parser *job) {
     yoke_scanner *scanner = job->scanner;
     yoke_block *block = &job->block;
-    int64_t declared = job->format->declared;
+    const yoke_line_format *format = job->format;
+    int64_t declared = format->declared;
     block->first += block->count;
     block->count = 0;
     for (yoke_piece *piece = block->pieces; piece < block->pieces + block->piece_count; piece++) {
         piece->first = block->first + block->count;
         if (declared >= 0 && piece->count > declared - piece->first) {
-            parse_piece(job->format, piece, declared - piece->first);
+            parse_piece(format, piece, declared - piece->first);
             yoke_piece_fail(piece, "there are more entries than the %" PRId64 " declared",
                             declared);
+        }
+        int64_t index = 0;
+        const char *problem = format->check ? format->check(format->state, piece, &index) : NULL;
+        if (problem) {
+            parse_piece(format, piece, index);
+            yoke_piece_fail(piece, "%s", problem);
         }
         scanner->lines_done += piece->lines;
         if (piece->problem[0])

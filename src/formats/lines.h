@@ -14,6 +14,7 @@ typedef struct {
     int64_t count;     /* of records */
     int64_t first;     /* the records before this piece, in the whole file; known when storing */
     int64_t lines;     /* parsed without a problem */
+    yoke_field field;  /* for a format whose records may widen; real at first */
     char problem[320]; /* with the next line, or "" */
 } yoke_piece;
 
@@ -29,6 +30,9 @@ typedef struct {
     /* Append the line's records to the piece and return the address of its line end, or return
      * yoke_piece_fail(). Runs on any thread. */
     const char *(*parse)(const void *state, yoke_piece *piece, const char *line);
+    /* Optional, for what depends on piece->first: say what is wrong with the first faulty record
+     * and give its index, or return NULL. Runs on the caller's thread. */
+    const char *(*check)(const void *state, const yoke_piece *piece, int64_t *index);
     /* Called for each block in the file's order, on the caller's thread. */
     yoke_status (*store)(void *state, const yoke_block *block);
     void *state;

@@ -3,12 +3,12 @@
 #define YOKE_FORMATS_MARKET_H
 
 #include "formats/lines.h"
-
-typedef enum { YOKE_GENERAL, YOKE_SYMMETRIC, YOKE_SKEW } yoke_symmetry;
+#include "formats/symmetry.h"
 
 typedef struct {
     bool coordinate; /* otherwise an array */
-    bool pattern;    /* entries have no value */
+    int parts;       /* the numbers in a value: 0 for a pattern, 2 if it is complex */
+    yoke_field field;
     yoke_symmetry symmetry;
     int64_t rows;
     int64_t columns;

@@ -5,6 +5,7 @@
 
 #include "base/context.h"
 #include "formats/market.h"
+#include "formats/read.h"
 
 #define EXAMPLE "\"%%%%MatrixMarket matrix coordinate real general\""
 
@@ -18,22 +19,22 @@ static const keyword objects[] = {{"matrix", 0}, {"object: it must be matrix", -
 static const keyword layouts[] = {
     {"coordinate", true}, {"array", false}, {"format: it must be coordinate or array", -1}};
 static const keyword fields[] = {
-    {"real", false},
-    {"double", false},
-    {"float", false},
-    {"integer", false},
-    {"unsigned-integer", false},
-    {"pattern", true},
-    {"field: it must be real, integer or pattern", -1},
+    {"real", 1},
+    {"double", 1},
+    {"float", 1},
+    {"integer", 1},
+    {"unsigned-integer", 1},
+    {"complex", 2},
+    {"pattern", 0},
+    {"field: it must be real, complex, integer or pattern", -1},
 };
-/* A real Hermitian matrix is symmetric. */
 static const keyword symmetries[] = {
     {"general", YOKE_GENERAL},
     {"symmetric", YOKE_SYMMETRIC},
-    {"hermitian", YOKE_SYMMETRIC},
+    {"hermitian", YOKE_HERMITIAN},
     {"skew-symmetric", YOKE_SKEW},
     {"skew", YOKE_SKEW},
-    {"symmetry: it must be general, symmetric or skew-symmetric", -1},
+    {"symmetry: it must be general, symmetric, skew-symmetric or hermitian", -1},
 };
 
 const char *yoke_market_skip_banner(const char *text) {
@@ -55,8 +56,6 @@ static yoke_status read_keyword(const yoke_scanner *scanner, yoke_line *banner,
     if (word.begin == word.end)
         return yoke_scanner_fail(scanner, banner->number,
                                  "the banner is incomplete; a whole one is " EXAMPLE);
-    if (yoke_span_is(word, "complex"))
-        return yoke_scanner_fail(scanner, banner->number, "complex matrices are not supported");
     while (choices->meaning >= 0 && !yoke_span_is(word, choices->word))
         choices++;
     *meaning = choices->meaning;
@@ -93,12 +92,13 @@ static yoke_status read_banner(yoke_scanner *scanner, yoke_market_header *header
     YOKE_TRY(read_keyword(scanner, &banner, layouts, &meaning));
     header->coordinate = meaning;
     YOKE_TRY(read_keyword(scanner, &banner, fields, &meaning));
-    header->pattern = meaning;
+    header->parts = meaning;
+    header->field = header->parts == 2 ? YOKE_COMPLEX : YOKE_REAL;
     YOKE_TRY(read_keyword(scanner, &banner, symmetries, &meaning));
     header->symmetry = (yoke_symmetry)meaning;
-    if (header->pattern && !header->coordinate)
+    if (header->parts == 0 && !header->coordinate)
         return yoke_scanner_fail(scanner, banner.number, "an array cannot be a pattern");
-    return YOKE_OK;
+    return yoke_read_check_field(scanner, banner.number, header->field);
 }
 
 static bool parse_sizes(const yoke_powers *powers, const char *text, yoke_market_header *header) {
@@ -127,9 +127,8 @@ yoke_status yoke_market_read_header(yoke_scanner *scanner, yoke_market_header *h
             "the size line must be \"rows columns%s\", each from 0 to 2^53, not %s",
             header->coordinate ? " entries" : "", yoke_quote(line.text).text);
     if (header->symmetry != YOKE_GENERAL && header->rows != header->columns)
-        return yoke_scanner_fail(scanner, line.number,
-                                 "a symmetric or skew matrix must be square, not %" PRId64
-                                 " x %" PRId64,
-                                 header->rows, header->columns);
+        return yoke_scanner_fail(
+            scanner, line.number, "a %s matrix must be square, not %" PRId64 " x %" PRId64,
+            yoke_symmetry_name(header->symmetry), header->rows, header->columns);
     return YOKE_OK;
 }

@@ -1,8 +1,10 @@
-/* The values of a .npy file, a block at a time. Doubles are read straight into the matrix. */
+/* The values of a .npy file, a block at a time. Doubles are read straight into the matrix.
+ * A complex entry is two values. */
 #include "formats/npy.h"
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 
 #include "base/memory.h"
 #include "base/numbers.h"
@@ -55,16 +57,20 @@ typedef struct {
     const char *name;
     size_t bytes;
     converter convert;
+    yoke_field field;
 } value_type;
 
 /* As in NumPy, f16 is this machine's long double: the file does not say which kind it holds. */
 static const value_type types[] = {
-    {"f8", 8, convert_double},        {"f4", 4, convert_float},  {"f2", 2, convert_half},
-    {"i8", 8, convert_int64},         {"i4", 4, convert_int32},  {"i2", 2, convert_int16},
-    {"i1", 1, convert_int8},          {"u8", 8, convert_uint64}, {"u4", 4, convert_uint32},
-    {"u2", 2, convert_uint16},        {"u1", 1, convert_uint8},  {"b1", 1, convert_bool},
+    {"f8", 8, convert_double, YOKE_REAL},        {"f4", 4, convert_float, YOKE_REAL},
+    {"f2", 2, convert_half, YOKE_REAL},          {"c16", 8, convert_double, YOKE_COMPLEX},
+    {"c8", 4, convert_float, YOKE_COMPLEX},      {"i8", 8, convert_int64, YOKE_REAL},
+    {"i4", 4, convert_int32, YOKE_REAL},         {"i2", 2, convert_int16, YOKE_REAL},
+    {"i1", 1, convert_int8, YOKE_REAL},          {"u8", 8, convert_uint64, YOKE_REAL},
+    {"u4", 4, convert_uint32, YOKE_REAL},        {"u2", 2, convert_uint16, YOKE_REAL},
+    {"u1", 1, convert_uint8, YOKE_REAL},         {"b1", 1, convert_bool, YOKE_REAL},
 #if __SIZEOF_LONG_DOUBLE__ == 16
-    {"f16", 16, convert_long_double},
+    {"f16", 16, convert_long_double, YOKE_REAL}, {"c32", 16, convert_long_double, YOKE_COMPLEX},
 #endif
 };
 
@@ -72,8 +78,9 @@ typedef struct {
     yoke_scanner *scanner;
     yoke_npy_header header;
     const value_type *type;
-    yoke_matrix matrix;
-    char *bytes; /* the block as the file has it */
+    double *data;
+    int64_t total; /* values */
+    char *bytes;   /* the block as the file has it */
     int64_t first;
     int64_t count;
     _Atomic int64_t fault; /* the position of the first value that is not finite */
@@ -88,13 +95,12 @@ static const value_type *find_type(const char *name) {
 }
 
 static yoke_status refuse_type(const yoke_scanner *scanner, const char *name) {
-    if (name[0] == 'c')
-        return yoke_scanner_fail(scanner, 0, "complex matrices are not supported");
     const char *kind = name[0] == 'O' ? "Python objects" : "values";
-    return yoke_scanner_fail(scanner, 0,
-                             "the array holds %s of type %s, not real numbers; convert it with "
-                             "astype(float)",
-                             kind, yoke_quote((yoke_span){name, name + strlen(name)}).text);
+    return yoke_scanner_fail(
+        scanner, 0,
+        "the array holds %s of type %s, not numbers that Yoke reads; convert it with "
+        "astype(float) or astype(complex)",
+        kind, yoke_quote((yoke_span){name, name + strlen(name)}).text);
 }
 
 static void swap_bytes(char *bytes, int64_t count, size_t size) {
@@ -115,33 +121,42 @@ static yoke_status convert_parts(yoke_worker *worker, int64_t begin, int64_t end
     char *bytes = job->bytes + (size_t)start * job->type->bytes;
     if (job->header.swapped)
         swap_bytes(bytes, count, job->type->bytes);
-    int64_t finite = job->type->convert(bytes, count, job->matrix.data + job->first + start);
+    int64_t finite = job->type->convert(bytes, count, job->data + job->first + start);
     if (finite < count)
         yoke_keep_least(&job->fault, job->first + start + finite);
     return YOKE_OK;
 }
 
 static yoke_status refuse_value(const reader *job) {
-    int64_t inner = job->fault % job->matrix.leading + 1;
-    int64_t outer = job->fault / job->matrix.leading + 1;
-    bool by_rows = job->matrix.order == YOKE_ROW_MAJOR;
+    const yoke_npy_header *header = &job->header;
+    int parts = yoke_parts(job->type->field);
+    int64_t entry = job->fault / parts;
+    bool by_rows = header->order == YOKE_ROW_MAJOR;
+    int64_t fastest = by_rows ? header->columns : header->count;
+    int64_t inner = entry % fastest + 1;
+    int64_t outer = entry / fastest / header->rows + 1;
+    char matrix[48] = "";
+    if (header->dimensions == 3)
+        snprintf(matrix, sizeof matrix, " of matrix %" PRId64, by_rows ? outer : inner);
+    const char *part = job->fault % parts ? "imaginary part" : "real part";
     const char *infinite =
         job->type->bytes > sizeof(double) ? "infinite or too large for a 64-bit float" : "infinite";
-    return yoke_scanner_fail(job->scanner, 0,
-                             "the value in row %" PRId64 ", column %" PRId64 " is %s",
-                             by_rows ? outer : inner, by_rows ? inner : outer,
-                             isnan(job->matrix.data[job->fault]) ? "NaN" : infinite);
+    return yoke_scanner_fail(
+        job->scanner, 0, "the %s in row %" PRId64 ", column %" PRId64 "%s is %s",
+        parts == 1 ? "value" : part, entry / fastest % header->rows + 1, by_rows ? inner : outer,
+        matrix, isnan(job->data[job->fault]) ? "NaN" : infinite);
 }
 
 static yoke_status read_block(reader *job) {
     size_t size = (size_t)job->count * job->type->bytes;
+    int parts = yoke_parts(job->type->field);
     size_t got = 0;
     YOKE_TRY(yoke_scanner_take(job->scanner, job->bytes, size, &got));
     if (got < size)
         return yoke_scanner_fail(
             job->scanner, 0,
             "the file is truncated: it ends after %" PRId64 " of its %" PRId64 " values",
-            job->first + (int64_t)(got / job->type->bytes), job->matrix.rows * job->matrix.columns);
+            (job->first + (int64_t)(got / job->type->bytes)) / parts, job->total / parts);
     YOKE_TRY(yoke_for_parts(job->scanner->context, "convert values",
                             yoke_divide_up(job->count, PART_VALUES), size, convert_parts, job));
     yoke_input_progress(&job->scanner->input);
@@ -150,10 +165,9 @@ static yoke_status read_block(reader *job) {
 
 /* buffer is NULL if the values are as wide as doubles. */
 static yoke_status read_values(reader *job, int64_t block_values, char *buffer) {
-    int64_t total = job->matrix.rows * job->matrix.columns;
-    for (; job->first < total; job->first += job->count) {
-        job->count = yoke_min(block_values, total - job->first);
-        job->bytes = buffer ? buffer : (char *)(job->matrix.data + job->first);
+    for (; job->first < job->total; job->first += job->count) {
+        job->count = yoke_min(block_values, job->total - job->first);
+        job->bytes = buffer ? buffer : (char *)(job->data + job->first);
         YOKE_TRY(read_block(job));
     }
     /* Reading to the end also checks a gzip stream's checksum. */
@@ -166,23 +180,43 @@ static yoke_status read_values(reader *job, int64_t block_values, char *buffer) 
     return YOKE_OK;
 }
 
-yoke_status yoke_read_npy(yoke_scanner *scanner, yoke_matrix *out) {
-    reader job = {.scanner = scanner, .fault = INT64_MAX};
-    YOKE_TRY(yoke_npy_read_header(scanner, &job.header));
-    job.type = find_type(job.header.type);
-    if (!job.type)
-        return refuse_type(scanner, job.header.type);
-    YOKE_TRY(yoke_read_create_matrix(scanner, job.header.rows, job.header.columns, job.header.order,
-                                     out));
-    job.matrix = *out;
-    int64_t parts = yoke_min(PARTS_A_THREAD * (int64_t)scanner->context->threads, MOST_PARTS);
-    int64_t block_values = yoke_min(parts * PART_VALUES, out->rows * out->columns);
+static yoke_status read_through_buffer(reader *job) {
+    yoke_context *context = job->scanner->context;
+    int64_t parts = yoke_min(PARTS_A_THREAD * (int64_t)context->threads, MOST_PARTS);
+    int64_t block_values = yoke_min(parts * PART_VALUES, job->total);
     void *buffer = NULL;
-    if (job.type->bytes != sizeof(double))
+    if (job->type->bytes != sizeof(double))
         YOKE_TRY(yoke_scanner_blame(
-            scanner, yoke_allocate(scanner->context, (double)block_values * (double)job.type->bytes,
-                                   "its values", &buffer)));
-    yoke_status status = read_values(&job, block_values, buffer);
+            job->scanner, yoke_allocate(context, (double)block_values * (double)job->type->bytes,
+                                        "its values", &buffer)));
+    yoke_status status = read_values(job, block_values, buffer);
     yoke_free(buffer);
     return status;
+}
+
+static yoke_status create_array(const reader *job, yoke_matrices *out) {
+    const yoke_npy_header *header = &job->header;
+    if (header->dimensions == 3)
+        return yoke_npy_create_stack(job->scanner, header, job->type->field, out);
+    yoke_matrix shape = {NULL, header->rows, header->columns, 0, header->order, job->type->field};
+    YOKE_TRY(yoke_read_create_matrix(job->scanner, shape, out));
+    out->vectors = header->dimensions < 2;
+    return YOKE_OK;
+}
+
+yoke_status yoke_read_npy(yoke_scanner *scanner, yoke_matrices *out) {
+    reader job = {.scanner = scanner, .fault = INT64_MAX};
+    const yoke_npy_header *header = &job.header;
+    YOKE_TRY(yoke_npy_read_header(scanner, &job.header));
+    job.type = find_type(header->type);
+    if (!job.type)
+        return refuse_type(scanner, header->type);
+    YOKE_TRY(yoke_read_check_field(scanner, 0, job.type->field));
+    YOKE_TRY(create_array(&job, out));
+    job.data = out->stack.first.data;
+    job.total = header->count * header->rows * header->columns * yoke_parts(job.type->field);
+    YOKE_TRY(read_through_buffer(&job));
+    if (header->count > 1 && header->order == YOKE_COLUMN_MAJOR)
+        return yoke_npy_separate_matrices(scanner, out);
+    return YOKE_OK;
 }

@@ -15,7 +15,6 @@
 typedef struct {
     yoke_span rest;
     yoke_npy_header *header;
-    int dimensions;
     bool structured;
 } parser;
 
@@ -62,9 +61,15 @@ static bool parse_order(parser *state) {
 static bool parse_shape(parser *state) {
     if (!accept(state, "("))
         return false;
-    state->header->rows = state->header->columns = 1;
-    for (state->dimensions = 0; !accept(state, ")");) {
-        int64_t *size = state->dimensions++ ? &state->header->columns : &state->header->rows;
+    yoke_npy_header *header = state->header;
+    header->count = header->rows = header->columns = 1;
+    while (!accept(state, ")")) {
+        /* The last two sizes are the matrix's. */
+        if (header->dimensions >= 2) {
+            header->count = header->rows;
+            header->rows = header->columns;
+        }
+        int64_t *size = header->dimensions++ ? &header->columns : &header->rows;
         const char *end = yoke_parse_digits(state->rest.begin, size);
         if (!end || end > state->rest.end)
             return false;
@@ -129,6 +134,19 @@ static yoke_status take_text(yoke_scanner *scanner, yoke_span *text) {
     return YOKE_OK;
 }
 
+static yoke_status check_dimensions(const yoke_scanner *scanner, int dimensions) {
+    if (dimensions <= 2 + scanner->allow_stack)
+        return YOKE_OK;
+    if (scanner->allow_stack)
+        return yoke_scanner_fail(scanner, 0,
+                                 "the array has %d dimensions, but a stack of matrices has 3; "
+                                 "join the others with reshape",
+                                 dimensions);
+    return yoke_scanner_fail(scanner, 0, "the array has %d dimensions, but a matrix has 2%s",
+                             dimensions,
+                             dimensions == 3 ? "; call yoke_matrices_read() for a stack" : "");
+}
+
 yoke_status yoke_npy_read_header(yoke_scanner *scanner, yoke_npy_header *header) {
     *header = (yoke_npy_header){0};
     parser state = {.rest = scanner->window, .header = header};
@@ -140,24 +158,27 @@ yoke_status yoke_npy_read_header(yoke_scanner *scanner, yoke_npy_header *header)
     if (!parsed)
         return yoke_scanner_fail(scanner, 0, "the .npy header is malformed at %s",
                                  yoke_quote(state.rest).text);
-    if (state.dimensions > 2)
-        return yoke_scanner_fail(scanner, 0, "the array has %d dimensions, but a matrix has 2",
-                                 state.dimensions);
-    if (state.dimensions < 2)
+    YOKE_TRY(check_dimensions(scanner, header->dimensions));
+    if (header->dimensions < 2)
         header->order = YOKE_COLUMN_MAJOR;
     return YOKE_OK;
 }
 
-size_t yoke_npy_print_header(yoke_matrix matrix, char *text) {
+size_t yoke_npy_print_header(const yoke_matrices *array, yoke_order order, char *text) {
+    yoke_matrix matrix = array->stack.first;
+    char count[24] = "";
     char columns[24] = "";
-    if (matrix.columns > 1)
+    if (array->stacked)
+        snprintf(count, sizeof count, "%" PRId64 ", ", array->count);
+    if (!array->vectors)
         snprintf(columns, sizeof columns, " %" PRId64, matrix.columns);
-    bool by_columns = matrix.columns > 1 && matrix.order == YOKE_COLUMN_MAJOR;
+    bool by_columns = matrix.columns > 1 && order == YOKE_COLUMN_MAJOR;
     int length = snprintf(text, YOKE_NPY_HEADER_BYTES,
-                          YOKE_NPY_MAGIC "%c%c%c%c{'descr': '%cf8', 'fortran_order': %s, "
-                                         "'shape': (%" PRId64 ",%s), }",
+                          YOKE_NPY_MAGIC "%c%c%c%c{'descr': '%c%s', 'fortran_order': %s, "
+                                         "'shape': (%s%" PRId64 ",%s), }",
                           1, 0, (int)(YOKE_NPY_HEADER_BYTES - MAGIC_BYTES - 4), 0, OWN_ORDER,
-                          by_columns ? "True" : "False", matrix.rows, columns);
+                          matrix.field == YOKE_COMPLEX ? "c16" : "f8",
+                          by_columns ? "True" : "False", count, matrix.rows, columns);
     memset(text + length, ' ', (size_t)(YOKE_NPY_HEADER_BYTES - length));
     text[YOKE_NPY_HEADER_BYTES - 1] = '\n';
     return YOKE_NPY_HEADER_BYTES;

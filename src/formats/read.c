@@ -3,8 +3,6 @@
 
 #include <inttypes.h>
 
-#include <yoke/files.h>
-
 #include "base/context.h"
 #include "base/numbers.h"
 #include "formats/market.h"
@@ -98,7 +96,7 @@ static yoke_status refuse_strangers(const yoke_scanner *scanner) {
     return YOKE_OK;
 }
 
-yoke_status yoke_read_any(yoke_scanner *scanner, yoke_matrix *out) {
+yoke_status yoke_read_any(yoke_scanner *scanner, yoke_matrices *out) {
     if (has_bytes(scanner->window, 0, BYTES(YOKE_NPY_MAGIC)))
         return yoke_read_npy(scanner, out);
     YOKE_TRY(refuse_strangers(scanner));
@@ -107,36 +105,69 @@ yoke_status yoke_read_any(yoke_scanner *scanner, yoke_matrix *out) {
     return yoke_read_table(scanner, out);
 }
 
-yoke_status yoke_read_create_matrix(const yoke_scanner *scanner, int64_t rows, int64_t columns,
-                                    yoke_order order, yoke_matrix *out) {
-    if (rows == 0 || columns == 0)
-        return yoke_scanner_fail(scanner, 0, "the matrix is empty: %" PRId64 " x %" PRId64, rows,
-                                 columns);
-    YOKE_TRY(yoke_scanner_blame(scanner,
-                                yoke_matrix_create(scanner->context, rows, columns, order, out)));
-    if (yoke_max(rows, columns) > YOKE_LARGEST_DIMENSION)
+yoke_status yoke_read_create_matrix(const yoke_scanner *scanner, yoke_matrix shape,
+                                    yoke_matrices *out) {
+    if (shape.rows == 0 || shape.columns == 0)
+        return yoke_scanner_fail(scanner, 0, "the matrix is empty: %" PRId64 " x %" PRId64,
+                                 shape.rows, shape.columns);
+    *out = (yoke_matrices){.count = 1, .vectors = shape.columns == 1};
+    YOKE_TRY(yoke_scanner_blame(scanner, yoke_matrix_create_in(scanner->context, shape.field,
+                                                               shape.rows, shape.columns,
+                                                               shape.order, &out->stack.first)));
+    if (yoke_max(shape.rows, shape.columns) > YOKE_LARGEST_DIMENSION)
         return yoke_scanner_fail(scanner, 0, "the matrix has more than %d rows or columns",
                                  YOKE_LARGEST_DIMENSION);
     return YOKE_OK;
 }
 
-static yoke_status read_file(yoke_context *context, const char *path, bool square,
-                             yoke_matrix *out) {
-    *out = (yoke_matrix){0};
+yoke_status yoke_read_check_field(const yoke_scanner *scanner, int64_t line_number,
+                                  yoke_field field) {
+    if (field == YOKE_REAL || scanner->options.allow_complex)
+        return YOKE_OK;
+    return yoke_scanner_fail(scanner, line_number,
+                             "the matrix is complex, but " YOKE_HOW_TO_READ_COMPLEX);
+}
+
+static yoke_status read_file(yoke_context *context, const char *path,
+                             const yoke_read_options *options, bool allow_stack,
+                             yoke_matrices *out) {
+    *out = (yoke_matrices){0};
     yoke_scanner *scanner = NULL;
     YOKE_TRY(yoke_scanner_create(context, path, &scanner));
-    scanner->square = square;
+    if (options)
+        scanner->options = *options;
+    scanner->allow_stack = allow_stack;
     yoke_status status = yoke_read_any(scanner, out);
     if (status != YOKE_OK)
-        yoke_matrix_destroy(out);
+        yoke_matrices_destroy(out);
     yoke_scanner_destroy(scanner);
     return status;
 }
 
+yoke_status yoke_matrices_read(yoke_context *context, const char *path,
+                               const yoke_read_options *options, yoke_matrices *out) {
+    return read_file(context, path, options, true, out);
+}
+
+void yoke_matrices_destroy(yoke_matrices *array) {
+    if (!array)
+        return;
+    yoke_matrix_destroy(&array->stack.first);
+    *array = (yoke_matrices){0};
+}
+
+yoke_status yoke_matrix_read_with(yoke_context *context, const char *path,
+                                  const yoke_read_options *options, yoke_matrix *out) {
+    yoke_matrices array;
+    yoke_status status = read_file(context, path, options, false, &array);
+    *out = array.stack.first;
+    return status;
+}
+
 yoke_status yoke_matrix_read(yoke_context *context, const char *path, yoke_matrix *out) {
-    return read_file(context, path, false, out);
+    return yoke_matrix_read_with(context, path, NULL, out);
 }
 
 yoke_status yoke_matrix_read_square(yoke_context *context, const char *path, yoke_matrix *out) {
-    return read_file(context, path, true, out);
+    return yoke_matrix_read_with(context, path, &(yoke_read_options){.square = true}, out);
 }

@@ -2,21 +2,27 @@
 #ifndef YOKE_FORMATS_READ_H
 #define YOKE_FORMATS_READ_H
 
-#include <yoke/matrix.h>
-
 #include "formats/scanner.h"
 
 #define YOKE_LARGEST_DIMENSION INT32_MAX
 
+/* What to tell a caller that takes only real matrices. */
+#define YOKE_HOW_TO_READ_COMPLEX                                                                   \
+    "only a real matrix was asked for; call yoke_matrix_read_with() with allow_complex"
+
 /* Pick one of the readers below from the contents. */
-yoke_status yoke_read_any(yoke_scanner *scanner, yoke_matrix *out);
+yoke_status yoke_read_any(yoke_scanner *scanner, yoke_matrices *out);
 
-yoke_status yoke_read_market(yoke_scanner *scanner, yoke_matrix *out);
-yoke_status yoke_read_npy(yoke_scanner *scanner, yoke_matrix *out);
-yoke_status yoke_read_table(yoke_scanner *scanner, yoke_matrix *out);
+yoke_status yoke_read_market(yoke_scanner *scanner, yoke_matrices *out);
+yoke_status yoke_read_npy(yoke_scanner *scanner, yoke_matrices *out);
+yoke_status yoke_read_table(yoke_scanner *scanner, yoke_matrices *out);
 
-/* yoke_matrix_create() for a size that came from the file. */
-yoke_status yoke_read_create_matrix(const yoke_scanner *scanner, int64_t rows, int64_t columns,
-                                    yoke_order order, yoke_matrix *out);
+/* Make one matrix of zeros, of a shape, order and field that came from the file. */
+yoke_status yoke_read_create_matrix(const yoke_scanner *scanner, yoke_matrix shape,
+                                    yoke_matrices *out);
+
+/* Fail, naming that line, if the field is complex and the caller takes only real matrices. */
+yoke_status yoke_read_check_field(const yoke_scanner *scanner, int64_t line_number,
+                                  yoke_field field);
 
 #endif

@@ -6,6 +6,8 @@
 #ifndef YOKE_FORMATS_SCANNER_H
 #define YOKE_FORMATS_SCANNER_H
 
+#include <yoke/files.h>
+
 #include "formats/decimal.h"
 #include "formats/input.h"
 
@@ -14,8 +16,9 @@
 typedef struct {
     yoke_context *context;
     const char *path;
+    yoke_read_options options;
+    bool allow_stack;
     yoke_span window;   /* read from the file but not yet consumed */
-    bool square;        /* the caller takes nothing else, which can settle a table's reading */
     bool exhausted;     /* the window reaches the end of the file */
     int64_t lines_done; /* before the window */
     size_t piece_bytes; /* the text that one task parses */

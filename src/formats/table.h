@@ -3,7 +3,7 @@
 #define YOKE_FORMATS_TABLE_H
 
 #include "formats/cells.h"
-#include "formats/scanner.h"
+#include "formats/lines.h"
 
 typedef enum {
     YOKE_LABELS_NONE,
@@ -33,5 +33,26 @@ yoke_status yoke_table_peek_row(yoke_scanner *scanner, yoke_line *line);
 
 /* The same, but the rows seem to end after a few megabytes. */
 yoke_status yoke_table_search_on(yoke_scanner *scanner, yoke_line *line);
+
+/* Make real values complex. The target may be the source. */
+static inline void yoke_table_widen(const double *source, int64_t count, double *target) {
+    while (count-- > 0) {
+        target[2 * count] = source[count];
+        target[2 * count + 1] = 0;
+    }
+}
+
+/* The values of a table, set aside until their number is known. */
+typedef struct {
+    yoke_scanner *scanner;
+    struct yoke_table_chunk *latest;
+} yoke_table_store;
+
+yoke_status yoke_table_set_aside(yoke_table_store *store, const yoke_block *block);
+
+/* Move the values into a new matrix, which is complex if any of them is. */
+yoke_status yoke_table_make_matrix(yoke_table_store *store, int64_t columns, yoke_matrices *out);
+
+void yoke_table_store_release(yoke_table_store *store);
 
 #endif

@@ -33,11 +33,19 @@ typedef struct {
     doubt first;
 } evidence;
 
+/* Whether "1,5+2i" is two numbers as well, which "1+2,5i" and "1,5+2,5i" are not. */
+static bool splits_at(const yoke_powers *powers, yoke_span text, const char *comma) {
+    double value[2];
+    return yoke_span_to_complex(powers, (yoke_span){text.begin, comma}, '.', value) &&
+           yoke_span_to_complex(powers, (yoke_span){comma + 1, text.end}, '.', value);
+}
+
 static void weigh_row(const yoke_powers *powers, yoke_line line, evidence *found) {
     yoke_cell cell = {0};
-    double value = 0;
+    double value[2];
     yoke_next_cell(&line.text.begin, ';', &cell);
-    if (cell.quoted || !yoke_span_to_double(powers, cell.text, ',', &value)) {
+    yoke_spelling spelling = yoke_span_to_complex(powers, cell.text, ',', value);
+    if (cell.quoted || !spelling) {
         found->two_columns = true;
         return;
     }
@@ -53,7 +61,11 @@ static void weigh_row(const yoke_powers *powers, yoke_line line, evidence *found
     found->uneven |= found->digits && found->digits != digits;
     found->digits = digits;
     found->one_column |= (comma[1] == '0' && digits > 1) || yoke_span_starts(cell.text, "-0,");
-    found->hint |= digits >= LONG_FRACTION || comma + 1 + digits < cell.text.end;
+    found->hint |= digits >= LONG_FRACTION;
+    if (spelling == YOKE_SPELLED_REAL)
+        found->hint |= comma + 1 + digits < cell.text.end;
+    else
+        found->one_column |= !splits_at(powers, cell.text, comma);
 }
 
 static void warn_of_reading(const yoke_scanner *scanner, const doubt *first, const char *reading) {
@@ -76,7 +88,8 @@ static yoke_status settle_pairs(yoke_scanner *scanner, int64_t header_cells,
         return YOKE_OK;
 
     if (!found.one_column) {
-        if ((scanner->square && found.rows == 2) || (header_cells == 2 && layout->columns == 2))
+        if ((scanner->options.square && found.rows == 2) ||
+            (header_cells == 2 && layout->columns == 2))
             return YOKE_OK;
         /* Programs write decimals either to one length or without trailing zeros. */
         bool integers = found.padded && found.uneven && !found.hint && header_cells != 1;
@@ -105,6 +118,16 @@ static bool could_group_thousands(yoke_span text, const char *mark) {
            text.end - mark == 4 && yoke_count_digits(mark + 1) == 3;
 }
 
+/* The mark in a complex number, or 0. No program groups the thousands in one. */
+static char mark_of_complex(const yoke_powers *powers, yoke_span text) {
+    char mark = yoke_span_has(text, '.') ? '.' : ',';
+    double value[2];
+    if (yoke_span_has(text, mark) &&
+        yoke_span_to_complex(powers, text, mark, value) > YOKE_SPELLED_REAL)
+        return mark;
+    return 0;
+}
+
 /* The decimal mark that the row proves, or 0. */
 static char mark_of_row(const yoke_powers *powers, const yoke_table_layout *layout, yoke_line line,
                         doubt *first) {
@@ -112,10 +135,15 @@ static char mark_of_row(const yoke_powers *powers, const yoke_table_layout *layo
     char usual = layout->separator == ';' ? ',' : '.';
     yoke_cell cell;
     for (int64_t index = 0; yoke_next_cell(&line.text.begin, layout->separator, &cell); index++) {
+        if (index < skipped)
+            continue;
+        char proved = mark_of_complex(powers, cell.text);
+        if (proved)
+            return proved;
         const char *mark = yoke_skip_sign(cell.text.begin);
         mark += yoke_count_digits(mark);
         double value = 0;
-        if (index < skipped || mark >= cell.text.end || (*mark != '.' && *mark != ',') ||
+        if (mark >= cell.text.end || (*mark != '.' && *mark != ',') ||
             !yoke_span_to_double(powers, cell.text, *mark, &value))
             continue;
         if (*mark == usual || !could_group_thousands(cell.text, mark))

@@ -289,6 +289,52 @@ static void warn_of_numbered_header(const yoke_scanner *scanner, const row *mode
                   scanner->path, model->line_number);
 }
 
+/* If the row's values are real and imaginary by turns, return the first two; else nothing. */
+static yoke_span alternating_parts(const yoke_powers *powers, const yoke_table_layout *layout,
+                                   const char *text) {
+    int64_t skipped = layout->margin + (layout->labels != YOKE_LABELS_NONE);
+    yoke_span pair = {0};
+    for (int64_t index = -skipped; index < layout->columns; index++) {
+        yoke_cell cell = {0};
+        double value[2];
+        if (!yoke_next_cell(&text, layout->separator, &cell))
+            return (yoke_span){0};
+        yoke_spelling expected = index % 2 ? YOKE_SPELLED_IMAGINARY : YOKE_SPELLED_REAL;
+        if (index >= 0 && yoke_span_to_complex(powers, cell.text, layout->mark, value) != expected)
+            return (yoke_span){0};
+        if (index == 0)
+            pair.begin = cell.text.begin - cell.quoted;
+        if (index == 1)
+            pair.end = cell.text.end + cell.quoted;
+    }
+    return pair;
+}
+
+/* "1 -2i" is two values to MATLAB, but one to whoever printed it with "%g %+gi". */
+static yoke_status refuse_split_parts(yoke_scanner *scanner, const yoke_table_layout *layout) {
+    int64_t line_number = 0;
+    yoke_quoted first = {""};
+    yoke_line line = {0};
+    while (layout->columns % 2 == 0) {
+        YOKE_TRY(yoke_table_search_on(scanner, &line));
+        if (!line.text.begin)
+            break;
+        yoke_span pair = alternating_parts(&scanner->powers, layout, line.text.begin);
+        if (!pair.begin)
+            return YOKE_OK;
+        if (!line_number) {
+            line_number = line.number;
+            first = yoke_quote(pair);
+        }
+    }
+    if (!line_number)
+        return YOKE_OK;
+    return yoke_scanner_fail(scanner, line_number,
+                             "%s may be two values or the parts of one; write each value whole, "
+                             "as in 1+2i or 0+2i",
+                             first.text);
+}
+
 yoke_status yoke_table_find_layout(yoke_scanner *scanner, yoke_table_layout *layout) {
     row model;
     row next;
@@ -303,5 +349,6 @@ yoke_status yoke_table_find_layout(yoke_scanner *scanner, yoke_table_layout *lay
     layout->columns = model.cells - (layout->labels != YOKE_LABELS_NONE);
     if (layout->labels == YOKE_LABELS_NONE)
         warn_of_numbered_header(scanner, &model, &next);
-    return yoke_table_find_mark(scanner, header.cells + header.ends_open, layout);
+    YOKE_TRY(yoke_table_find_mark(scanner, header.cells + header.ends_open, layout));
+    return refuse_split_parts(scanner, layout);
 }

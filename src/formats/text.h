@@ -6,6 +6,9 @@
 #include <stddef.h>
 #include <string.h>
 
+/* For inner loops, and for code that a constant argument should specialise. */
+#define YOKE_INLINE static inline __attribute__((always_inline))
+
 typedef struct {
     const char *begin;
     const char *end;

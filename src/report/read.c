@@ -42,7 +42,7 @@ static uint32_t number_in(reader *in, yoke_texts *texts, yoke_span text) {
     return number < 0 ? 0 : (uint32_t)number;
 }
 
-static uint32_t name_of(reader *in, yoke_record *record, yoke_field field) {
+static uint32_t name_of(reader *in, yoke_record *record, yoke_record_field field) {
     return number_in(in, &in->chronicle->texts, yoke_record_text(record, field));
 }
 
@@ -72,11 +72,11 @@ static void add_name(reader *in, bool of_process) {
         lane->name = name_of(in, &in->event, YOKE_FIELD_GIVEN_NAME);
 }
 
-static int64_t optional_count(yoke_record *record, yoke_field field) {
+static int64_t optional_count(yoke_record *record, yoke_record_field field) {
     return yoke_record_has(record, field) ? yoke_record_count(record, field) : 0;
 }
 
-static double optional_size(yoke_record *record, yoke_field field, double otherwise) {
+static double optional_size(yoke_record *record, yoke_record_field field, double otherwise) {
     return yoke_record_has(record, field) ? yoke_record_number(record, field, 0, DBL_MAX)
                                           : otherwise;
 }
@@ -137,7 +137,8 @@ static void add_point(reader *in, bool starts) {
     append(in, &in->chronicle->points, &point, 1, sizeof point);
 }
 
-static bool event_is(const reader *in, const char *phase, yoke_field field, const char *text) {
+static bool event_is(const reader *in, const char *phase, yoke_record_field field,
+                     const char *text) {
     return yoke_record_is(&in->event, YOKE_FIELD_PHASE, phase) &&
            yoke_record_is(&in->event, field, text);
 }

@@ -43,8 +43,8 @@ static const yoke_json_key keys[YOKE_METADATA_FIELDS_END + 1] = {
 
 static yoke_status read_field(void *argument, int key, yoke_json_type type);
 
-static yoke_status read_fields(yoke_record *record, yoke_field first) {
-    const yoke_field outer = record->first;
+static yoke_status read_fields(yoke_record *record, yoke_record_field first) {
+    const yoke_record_field outer = record->first;
     record->first = first;
     yoke_status status = yoke_json_object(record->json, &keys[first], read_field, record);
     record->first = outer;
@@ -63,7 +63,7 @@ static yoke_status keep_string(yoke_record *record, yoke_field_value *value) {
 
 static yoke_status read_field(void *argument, int key, yoke_json_type type) {
     yoke_record *record = argument;
-    const yoke_field field = record->first + key;
+    const yoke_record_field field = record->first + key;
     yoke_field_value *value = &record->values[field];
     value->type = type;
     record->present |= (uint64_t)(type != YOKE_JSON_NULL) << field;
@@ -76,7 +76,7 @@ static yoke_status read_field(void *argument, int key, yoke_json_type type) {
     return yoke_json_skip(record->json, type);
 }
 
-yoke_status yoke_record_read(yoke_record *record, yoke_field first) {
+yoke_status yoke_record_read(yoke_record *record, yoke_record_field first) {
     record->line = record->json->line;
     record->present = 0;
     record->bytes.count = 0;
@@ -84,11 +84,11 @@ yoke_status yoke_record_read(yoke_record *record, yoke_field first) {
     return read_fields(record, first);
 }
 
-static bool has_type(const yoke_record *record, yoke_field field, yoke_json_type type) {
+static bool has_type(const yoke_record *record, yoke_record_field field, yoke_json_type type) {
     return yoke_record_has(record, field) && record->values[field].type == type;
 }
 
-static void find_fault(yoke_record *record, yoke_field field, const char *expected) {
+static void find_fault(yoke_record *record, yoke_record_field field, const char *expected) {
     if (record->fault[0])
         return;
     if (yoke_record_has(record, field))
@@ -98,26 +98,26 @@ static void find_fault(yoke_record *record, yoke_field field, const char *expect
         snprintf(record->fault, sizeof record->fault, "\"%s\" is missing", keys[field].text);
 }
 
-static yoke_span string_of(const yoke_record *record, yoke_field field) {
+static yoke_span string_of(const yoke_record *record, yoke_record_field field) {
     const char *bytes = record->bytes.items;
     return (yoke_span){bytes + record->values[field].begin, bytes + record->values[field].end};
 }
 
-bool yoke_record_is(const yoke_record *record, yoke_field field, const char *text) {
+bool yoke_record_is(const yoke_record *record, yoke_record_field field, const char *text) {
     if (!has_type(record, field, YOKE_JSON_STRING))
         return false;
     yoke_span held = string_of(record, field);
     return yoke_span_length(held) == strlen(text) && memcmp(held.begin, text, strlen(text)) == 0;
 }
 
-yoke_span yoke_record_text(yoke_record *record, yoke_field field) {
+yoke_span yoke_record_text(yoke_record *record, yoke_record_field field) {
     if (has_type(record, field, YOKE_JSON_STRING))
         return string_of(record, field);
     find_fault(record, field, "a string");
     return (yoke_span){record->fault, record->fault};
 }
 
-static double checked(yoke_record *record, yoke_field field, double least, double most,
+static double checked(yoke_record *record, yoke_record_field field, double least, double most,
                       const char *expected) {
     const double number = record->values[field].number;
     if (has_type(record, field, YOKE_JSON_NUMBER) && number >= least && number <= most)
@@ -126,11 +126,11 @@ static double checked(yoke_record *record, yoke_field field, double least, doubl
     return 0;
 }
 
-double yoke_record_number(yoke_record *record, yoke_field field, double least, double most) {
+double yoke_record_number(yoke_record *record, yoke_record_field field, double least, double most) {
     return checked(record, field, least, most, "a number within its range");
 }
 
-int64_t yoke_record_count(yoke_record *record, yoke_field field) {
+int64_t yoke_record_count(yoke_record *record, yoke_record_field field) {
     static const char expected[] = "a whole number from 0";
     const double number = checked(record, field, 0, INFINITY, expected);
     if (number >= (double)YOKE_LARGEST_WHOLE)
@@ -140,13 +140,13 @@ int64_t yoke_record_count(yoke_record *record, yoke_field field) {
     return (int64_t)number;
 }
 
-bool yoke_record_flag(yoke_record *record, yoke_field field) {
+bool yoke_record_flag(yoke_record *record, yoke_record_field field) {
     const bool set = has_type(record, field, YOKE_JSON_TRUE);
     if (!set && yoke_record_has(record, field) && !has_type(record, field, YOKE_JSON_FALSE))
         find_fault(record, field, "true or false");
     return set;
 }
 
-int64_t yoke_record_time(yoke_record *record, yoke_field field) {
+int64_t yoke_record_time(yoke_record *record, yoke_record_field field) {
     return llrint(1000 * checked(record, field, 0, 4.32e12, "a time from 0 to 50 days"));
 }

@@ -44,7 +44,7 @@ typedef enum {
     YOKE_FIELD_SIMULATED,
     YOKE_FIELD_DROPPED_EVENTS,
     YOKE_METADATA_FIELDS_END,
-} yoke_field;
+} yoke_record_field;
 
 typedef struct {
     yoke_json_type type;
@@ -60,31 +60,31 @@ typedef struct {
     uint64_t present; /* a bit for each field that is there and not null */
     yoke_field_value values[YOKE_METADATA_FIELDS_END];
     yoke_list bytes;
-    yoke_field first; /* of the object being read */
-    char fault[160];  /* the first that the accessors below have found, or "" */
+    yoke_record_field first; /* of the object being read */
+    char fault[160];         /* the first that the accessors below have found, or "" */
 } yoke_record;
 
 /* Read the next object, whose fields start at YOKE_FIELD_NAME or at YOKE_FIELD_FORMAT. */
-yoke_status yoke_record_read(yoke_record *record, yoke_field first);
+yoke_status yoke_record_read(yoke_record *record, yoke_record_field first);
 
-static inline bool yoke_record_has(const yoke_record *record, yoke_field field) {
+static inline bool yoke_record_has(const yoke_record *record, yoke_record_field field) {
     return record->present >> field & 1;
 }
 
 /* Whether the field is there and is that string. */
-bool yoke_record_is(const yoke_record *record, yoke_field field, const char *text);
+bool yoke_record_is(const yoke_record *record, yoke_record_field field, const char *text);
 
 /* A field that is missing or wrong leaves a fault, and gives the empty text or 0. */
-yoke_span yoke_record_text(yoke_record *record, yoke_field field);
-double yoke_record_number(yoke_record *record, yoke_field field, double least, double most);
+yoke_span yoke_record_text(yoke_record *record, yoke_record_field field);
+double yoke_record_number(yoke_record *record, yoke_record_field field, double least, double most);
 
 /* A whole number from 0. Any above YOKE_LARGEST_WHOLE gives that. */
-int64_t yoke_record_count(yoke_record *record, yoke_field field);
+int64_t yoke_record_count(yoke_record *record, yoke_record_field field);
 
 /* False if it is absent. */
-bool yoke_record_flag(yoke_record *record, yoke_field field);
+bool yoke_record_flag(yoke_record *record, yoke_record_field field);
 
 /* Microseconds, as nanoseconds. */
-int64_t yoke_record_time(yoke_record *record, yoke_field field);
+int64_t yoke_record_time(yoke_record *record, yoke_record_field field);
 
 #endif

@@ -7,7 +7,7 @@
 
 typedef struct {
     const char *contents;
-    const char *matrix;  /* as "%.15g" prints it, by rows: "1 2; 3 4" */
+    const char *matrix;  /* as "%.15g" prints it, by rows: "1 2; 3 4", "1+2i", a stack "1 | 2" */
     const char *warning; /* part of the warning; NULL if there must be none */
 } good_file;
 
@@ -16,7 +16,7 @@ typedef struct {
     const char *message; /* part of it */
 } bad_file;
 
-/* Each file is read twice: as usual, and with every line a piece of its own. */
+/* Each file is read as usual, with every line a piece of its own, and as a real matrix. */
 void expect_good_files(const good_file *files, size_t count);
 void expect_bad_files(const bad_file *files, size_t count);
 

@@ -58,34 +58,51 @@ static void narrow(yoke_scanner *scanner) {
     scanner->exhausted = scanner->input.ended = false;
 }
 
-static void require_same(yoke_matrix one, yoke_matrix other) {
-    fuzz_require(one.rows == other.rows && one.columns == other.columns);
-    for (int64_t index = 0; index < one.rows * one.columns && index < MOST_COMPARED; index++) {
-        double value = *yoke_matrix_at(one, index % one.rows, index / one.rows);
-        fuzz_require(isfinite(value) &&
-                     value == *yoke_matrix_at(other, index % one.rows, index / one.rows));
+static void require_same(yoke_matrices one, yoke_matrices other) {
+    yoke_matrix first = one.stack.first;
+    fuzz_require(one.count == other.count && first.field == other.stack.first.field);
+    fuzz_require(first.rows == other.stack.first.rows &&
+                 first.columns == other.stack.first.columns);
+    int64_t entries = first.rows * first.columns;
+    for (int64_t index = 0; index < one.count * entries && index < MOST_COMPARED; index++) {
+        int64_t row = index % first.rows;
+        int64_t column = index % entries / first.rows;
+        const double *value =
+            yoke_matrix_at(yoke_stack_at(one.stack, index / entries), row, column);
+        const double *twin =
+            yoke_matrix_at(yoke_stack_at(other.stack, index / entries), row, column);
+        for (int part = 0; part < yoke_parts(first.field); part++)
+            fuzz_require(isfinite(value[part]) && value[part] == twin[part]);
     }
 }
 
-void fuzz_read(const char *path, yoke_status (*reader)(yoke_scanner *scanner, yoke_matrix *out)) {
+void fuzz_read(const char *path, yoke_status (*reader)(yoke_scanner *scanner, yoke_matrices *out)) {
+    enum { USUAL, NARROW, REAL_MATRIX, PASSES };
     yoke_context *context = fuzz_context();
-    yoke_matrix matrices[2] = {0};
-    char errors[2][YOKE_MESSAGE_SIZE] = {""};
-    for (int pass = 0; pass < 2; pass++) {
+    yoke_matrices arrays[PASSES] = {0};
+    char errors[PASSES][YOKE_MESSAGE_SIZE] = {""};
+    for (int pass = 0; pass < PASSES; pass++) {
         yoke_scanner *scanner = NULL;
         yoke_status status = yoke_scanner_create(context, path, &scanner);
         /* Telling the format needs the whole first window. */
-        if (scanner && pass == 1 && reader != yoke_read_any)
+        if (scanner && pass == NARROW && reader != yoke_read_any)
             narrow(scanner);
-        if (scanner)
-            status = reader(scanner, &matrices[pass]);
+        if (scanner) {
+            scanner->options.allow_complex = scanner->allow_stack = pass != REAL_MATRIX;
+            status = reader(scanner, &arrays[pass]);
+        }
         if (status != YOKE_OK)
             memcpy(errors[pass], context->error, YOKE_MESSAGE_SIZE);
         yoke_scanner_destroy(scanner);
     }
-    fuzz_require(strcmp(errors[0], errors[1]) == 0);
-    if (!errors[0][0])
-        require_same(matrices[0], matrices[1]);
-    yoke_matrix_destroy(&matrices[0]);
-    yoke_matrix_destroy(&matrices[1]);
+    fuzz_require(strcmp(errors[USUAL], errors[NARROW]) == 0);
+    if (!errors[USUAL][0])
+        require_same(arrays[USUAL], arrays[NARROW]);
+    bool plain =
+        !errors[USUAL][0] && !arrays[USUAL].stacked && arrays[USUAL].stack.first.field == YOKE_REAL;
+    fuzz_require(plain == !errors[REAL_MATRIX][0]);
+    if (plain)
+        require_same(arrays[USUAL], arrays[REAL_MATRIX]);
+    for (int pass = 0; pass < PASSES; pass++)
+        yoke_matrices_destroy(&arrays[pass]);
 }

@@ -15,7 +15,7 @@ yoke_context *fuzz_context(void);
 const char *fuzz_file(const char *prefix, const uint8_t *bytes, size_t size);
 
 /* Read the file as usual, then through a tiny window in tiny pieces. Both must give the same finite
- * matrix or the same error. */
-void fuzz_read(const char *path, yoke_status (*reader)(yoke_scanner *scanner, yoke_matrix *out));
+ * array or the same error. A caller that takes only real matrices must get no other. */
+void fuzz_read(const char *path, yoke_status (*reader)(yoke_scanner *scanner, yoke_matrices *out));
 
 #endif

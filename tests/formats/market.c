@@ -5,6 +5,8 @@
 
 #define ARRAY "%%MatrixMarket matrix array real "
 #define COORDINATE "%%MatrixMarket matrix coordinate real "
+#define COMPLEX_ARRAY "%%MatrixMarket matrix array complex "
+#define COMPLEX_ENTRIES "%%MatrixMarket matrix coordinate complex "
 
 static void reads_every_kind(void **state) {
     (void)state;
@@ -28,6 +30,54 @@ static void reads_every_kind(void **state) {
     expect_good_files(files, YOKE_COUNT(files));
 }
 
+static void reads_every_complex_kind(void **state) {
+    (void)state;
+    static const good_file files[] = {
+        {COMPLEX_ARRAY "general\n2 2\n1 2\n3 -4\n\t5  0 % x\n0 1D0\n", "1+2i 5+0i; 3-4i 0+1i",
+         NULL},
+        {COMPLEX_ARRAY "general\n1 1\n1 0\n", "1+0i", NULL},
+        {COMPLEX_ARRAY "symmetric\n2 2\n1 2\n3 4\n5 6\n", "1+2i 3+4i; 3+4i 5+6i", NULL},
+        {COMPLEX_ARRAY "skew-symmetric\n2 2\n3 4\n", "0+0i -3-4i; 3+4i 0+0i", NULL},
+        {COMPLEX_ARRAY "hermitian\n2 2\n1 0\n0 4\n5 -0\n", "1+0i 0-4i; 0+4i 5-0i", NULL},
+        {COMPLEX_ENTRIES "general\n1 2 3\n1 2 1 2\n1 2 3 -5\n1 1 0 7\n", "0+7i 4-3i", NULL},
+        {COMPLEX_ENTRIES "general\n2 2 3\n2 1 1 1\n1 1 2 2\n1 2 3 3\n", "2+2i 3+3i; 1+1i 0+0i",
+         NULL},
+        {COMPLEX_ENTRIES "symmetric\n2 2 2\n1 1 1 2\n2 1 0 3\n", "1+2i 0+3i; 0+3i 0+0i", NULL},
+        {COMPLEX_ENTRIES "skew-symmetric\n2 2 1\n1 2 1 3\n", "0+0i 1+3i; -1-3i 0+0i", NULL},
+        {COMPLEX_ENTRIES "Hermitian\n2 2 2\n1 1 4 0\n1 2 1 3\n", "4+0i 1+3i; 1-3i 0+0i", NULL},
+        {COMPLEX_ENTRIES "hermitian\n2 2 2\n2 1 1 3\n1 2 1 -3\n", "0+0i 1-3i; 1+3i 0+0i",
+         "Hermitian file lists both triangles"},
+        {ARRAY "hermitian\n2 2\n1\n2\n3\n", "1 2; 2 3", NULL},
+    };
+    expect_good_files(files, YOKE_COUNT(files));
+}
+
+static void refuses_bad_complex_entries(void **state) {
+    (void)state;
+    static const bad_file files[] = {
+        {COMPLEX_ARRAY "general\n2 1\n1 2\n3\n", "line 4: the entry has no imaginary part"},
+        {COMPLEX_ARRAY "general\n1 1\n1 % 2\n", "line 3: the entry has no imaginary part"},
+        {COMPLEX_ARRAY "general\n1 1\n1 2 3\n", "line 3: \"3\" is extra"},
+        {COMPLEX_ARRAY "general\n1 1\n1 nan\n", "line 3: \"nan\" is not a finite"},
+        {COMPLEX_ARRAY "general\n1 1\n1+2i\n", "as two plain numbers"},
+        {COMPLEX_ARRAY "general\n1 1\n(1,2)\n", "as two plain numbers"},
+        {COMPLEX_ARRAY "general\n2 1\n1 2\n", "after 1 of the 2"},
+        {COMPLEX_ARRAY "hermitian\n2 2\n1 1\n2 3\n4 0\n",
+         "line 3: a Hermitian matrix must be real"},
+        {COMPLEX_ARRAY "hermitian\n3 3\n1 0\n2 3\n% x\n4 5\n\n6 1e-300\n7 x\n",
+         "line 8: a Hermitian matrix must be real"},
+        {COMPLEX_ARRAY "hermitian\n2 2\n1 0\n2 3\n4 5\n", "line 5: a Hermitian"},
+        {COMPLEX_ARRAY "hermitian\n2 3\n", "a Hermitian matrix must be square"},
+        {COMPLEX_ENTRIES "general\n2 2 1\n1 1 5\n", "line 3: the entry has no imaginary part"},
+        {COMPLEX_ENTRIES "general\n2 2 2\n1 2 0 1e308\n1 2 0 1e308\n", "row 1, column 2 add up"},
+        {COMPLEX_ENTRIES "hermitian\n2 2 2\n2 1 1 1\n2 2 1 1\n", "line 4: a Hermitian"},
+        {COMPLEX_ENTRIES "hermitian\n2 2 2\n2 1 1 3\n1 2 1 3\n", "(2, 1) and (1, 2) disagree"},
+        {COMPLEX_ENTRIES "symmetric\n2 2 2\n2 1 1 0\n1 2 0 3\n", "(2, 1) and (1, 2) disagree"},
+        {COMPLEX_ENTRIES "skew-symmetric\n2 2 1\n1 1 0 1\n", "line 3: a skew-symmetric"},
+    };
+    expect_bad_files(files, YOKE_COUNT(files));
+}
+
 static void reads_untidy_files(void **state) {
     (void)state;
     static const good_file files[] = {
@@ -47,7 +97,6 @@ static void reads_untidy_files(void **state) {
 static void refuses_bad_headers(void **state) {
     (void)state;
     static const bad_file files[] = {
-        {"%%MatrixMarket matrix array complex general\n1 1\n1 0\n", "line 1: complex"},
         {"%%MatrixMarket vector array real general\n1\n1\n", "\"vector\" is not a supported"},
         {"%%MatrixMarket matrix array pattern general\n1 1\n", "cannot be a pattern"},
         {ARRAY "\n1 1\n1\n", "line 1: the banner is incomplete"},
@@ -129,6 +178,8 @@ static void names_other_formats(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reads_every_kind),
+        cmocka_unit_test(reads_every_complex_kind),
+        cmocka_unit_test(refuses_bad_complex_entries),
         cmocka_unit_test(reads_untidy_files),
         cmocka_unit_test(refuses_bad_headers),
         cmocka_unit_test(refuses_bad_entries),

@@ -131,8 +131,6 @@ static void refuses_bad_and_ambiguous_tables(void **state) {
         {"1,2,3\n#DIV/0!,5,6\n", "line 2: \"#DIV/0!\""},
         {"1,2,3\n4,5,1e400\n", "too large"},
         {"1,2,3\n4,5,6 %\n", "\"6 %\""},
-        {"1+2j,3-4j\n", "complex"},
-        {" (1.0e+00+2.0e+00j)\n", "complex"},
         {"a,1,2\nb,3,4\n5,6,7\n", "line 3: the row starts with the number \"5\""},
         {",1,2\n,3,4\n5,6,7\n", "line 3: \"5\" is in column 1"},
         {",a,b\n7,1,2\n3,4,5\n", "line 1: the first cell is empty"},
@@ -146,6 +144,74 @@ static void refuses_bad_and_ambiguous_tables(void **state) {
     expect_bad_files(files, YOKE_COUNT(files));
 }
 
+static void reads_one_complex_matrix_however_it_was_saved(void **state) {
+    (void)state;
+    static const char *const forms[] = {
+        "3.0+0.0j,-4.0+0.0j\n0.0+2.0j,1.5-0.25j\n",
+        " (3.0e+00+0.0e+00j)  (-4.0e+00+0.0e+00j)\n (0.0e+00+2.0e+00j)  (1.5e+00-2.5e-01j)\n",
+        " (3+0j), (-4+0j)\r\n (0+2j), (1.5-0.25j)\r\n",
+        ",0,1\n0,(3+0j),(-4+0j)\n1,2j,(1.5-0.25j)\n",
+        "3,-4\n0+2i,1.5-0.25i\n",
+        "3 -4\n2I 1.5+-0.25J",
+        "\"\",\"V1\",\"V2\"\n\"1\",3+0i,-4+0i\n\"2\",0+2i,1.5-0.25i\n",
+        "3+0i;-4+0i\n0+2i;1,5-0,25i\n",
+        "3+0i;-4+0i\n0+2i;1.500-0.250i\n",
+        "\"3\",\"-4\"\n\"2i\",\"1,5-0,25i\"\n",
+        "3.0 + 0.0im\t-4.0 + 0.0im\n0.0 + 2.0im\t1.5 - 0.25im\n",
+        "Z =\n\n   3.0000 + 0.0000i  -4.0000 + 0.0000i\n   0 +  2i   1.5000 - 0.2500i # last\n",
+        "Impedance\nport,i,j\nleft,3,-4\nright, 2i ,1.5 - 0.25i\n",
+    };
+    for (size_t index = 0; index < YOKE_COUNT(forms); index++)
+        expect_good_bytes(forms[index], strlen(forms[index]), "3+0i -4+0i; 0+2i 1.5-0.25i", NULL);
+}
+
+static void reads_narrow_complex_tables(void **state) {
+    (void)state;
+    static const good_file files[] = {
+        {"1+0i", "1+0i", NULL},
+        {"-0-0j\n", "-0-0i", NULL},
+        {"1e+2+3e-1j\n1e+2j\n", "100+0.3i; 0+100i", NULL},
+        {"1.0 + 2.0im\n3.0 - 4.0im\n", "1+2i; 3-4i", NULL},
+        {"1,5+2,5i\n2,5+3i\n4,5+1i\n", "1.5+2.5i; 2.5+3i; 4.5+1i", NULL},
+        {"1,5+2i\n2+3,5i\n4,5+1i\n", "1.5+2i; 2+3.5i; 4.5+1i", NULL},
+        {"1,2j\n-2j,3\n", "1+0i 0+2i; 0-2i 3+0i", NULL},
+        {"2,1-1i\n1+1i,3\n", "2+0i 1-1i; 1+1i 3+0i", NULL},
+        {"1 2j\n3 4\n", "1+0i 0+2i; 3+0i 4+0i", NULL},
+    };
+    expect_good_files(files, YOKE_COUNT(files));
+}
+
+static void never_misreads_a_complex_table(void **state) {
+    (void)state;
+    static const bad_file files[] = {
+        {"1 +2i\n3 -4i\n", "line 1: \"1 +2i\" may be two values or the parts of one"},
+        {"re\tim\tre\tim\n1\t2i\t3\t4i\n", "line 2: \"1\\x092i\" may be two values or the parts"},
+        {"1.5,2.5j\n", "may be two values or the parts"},
+        {"1,5+2i\n2,5+3i\n3,5+4i\n", "may be two values or one with a decimal comma"},
+        {"1+ 2i\n", "line 1"},
+        {"1 + 2 i\n", "line 1"},
+        {"(1,2) (3,4)\n", "write a complex one as 1+2i"},
+        {" (1.0,2.0)\n (3.0,4.0)\n", "write a complex one as 1+2i"},
+        {"(1,2);(3,4)\n", "write a complex one as 1+2i"},
+        {"1,(2)\n", "\"(2)\" in column 2 is not a number"},
+        {"1+i,2\n", "write a complex one as 1+2i"},
+        {"1+2*I,2\n", "write a complex one as 1+2i"},
+        {"1+2,3\n4i,5\n", "line 1"},
+        {"1i,(2+3j\n", "\"(2+3j\" in column 2"},
+        {"1i,2+3j)\n", "\"2+3j)\" in column 2"},
+        {"1--2i\n", "line 1"},
+        {"2i+1\n", "line 1"},
+        {"1i+2i\n", "line 1"},
+        {"1+1e999i\n", "fit a 64-bit float"},
+        {"1.5+2i;3\n1,5+2i;4\n", "line 2: \"1,5+2i\" in column 1 is not a number; use decimal po"},
+        {" (nan+nanj)\n (1+2j)\n", "line 1: \"(nan+nanj)\" in column 1 is not a finite"},
+        {"NaN+NaNi,Inf+0i\n1+2i,3+4i\n", "line 1: \"NaN+NaNi\" in column 1 is not a finite"},
+        {"infj,(1+2j)\ninfj,(3+4j)\n", "line 1: \"infj\" in column 1 is not a finite"},
+        {"1+2i,3\n4\n", "line 2: the row has 1 value"},
+    };
+    expect_bad_files(files, YOKE_COUNT(files));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reads_one_matrix_however_it_was_saved),
@@ -153,6 +219,9 @@ int main(void) {
         cmocka_unit_test(keeps_a_first_column_that_may_be_data),
         cmocka_unit_test(never_takes_a_faulty_row_for_a_title),
         cmocka_unit_test(refuses_bad_and_ambiguous_tables),
+        cmocka_unit_test(reads_one_complex_matrix_however_it_was_saved),
+        cmocka_unit_test(reads_narrow_complex_tables),
+        cmocka_unit_test(never_misreads_a_complex_table),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -6,7 +6,8 @@ foreach(shell bash zsh fish)
     yoke_embed(yoke_cli_frame shells/yoke.${shell} cli_${shell}_script)
 endforeach()
 
-add_library(yoke_cli_commands OBJECT commands.c devices.c hpl.c hpl_table.c report.c solve.c)
+add_library(yoke_cli_commands OBJECT commands.c devices.c hpl.c hpl_table.c report.c solve.c
+            solve_report.c solve_system.c)
 target_link_libraries(yoke_cli_commands PUBLIC yoke_cli_frame)
 
 add_executable(yoke_command main.c)

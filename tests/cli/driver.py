@@ -12,6 +12,7 @@ EXAMPLES = ROOT / "examples" / "data"
 COMMAND = Path(os.environ.get("YOKE_COMMAND", ROOT / "build" / "bin" / "yoke")).resolve()
 PRECISIONS = ["fp64", "fp32", "fp16", "bf16", "int16", "int8"]
 PATIENCE_SECONDS = 60
+EPSILON = 2.0**-52
 
 
 def command_line(*arguments):
@@ -61,13 +62,32 @@ def fails(*arguments, code=2, **options):
     return message
 
 
-def uniform(*shape, seed=1):
+def uniform(*shape, seed=1, field=float):
+    if field is complex:
+        return uniform(*shape, 2, seed=seed) @ [1, 1j]
     return np.random.default_rng(seed).uniform(-0.5, 0.5, shape)
 
 
 def save(**arrays):
     for name, array in arrays.items():
         np.save(f"{name}.npy", array)
+
+
+def solve(a, b, *options):
+    save(a=a, b=b)
+    return run_json("solve", "a.npy", "b.npy", "-o", "x.npy", *options)
+
+
+def backward_error(a, b, x):
+    a, b, x = (values.astype(np.promote_types(values.dtype, np.longdouble)) for values in (a, b, x))
+    scale = abs(a) @ abs(x) + abs(b)
+    return np.max(abs(b - a @ x) / np.where(scale == 0, 1, scale))
+
+
+def assert_as_good_as_lapack(a, b):
+    x = np.load("x.npy").reshape(b.shape)
+    limit = max(10 * backward_error(a, b, np.linalg.solve(a, b)), EPSILON)
+    assert backward_error(a, b, x) <= limit
 
 
 def write_hpl_input(

@@ -9,10 +9,20 @@ from pathlib import Path
 import numpy as np
 import pytest
 import scipy.io
-from driver import PRECISIONS, ROOT, fails, run, run_json, save, snapshot, uniform
+from driver import (
+    PRECISIONS,
+    ROOT,
+    assert_as_good_as_lapack,
+    fails,
+    run,
+    run_json,
+    save,
+    snapshot,
+    solve,
+    uniform,
+)
 
 DATA = Path(os.environ.get("YOKE_TEST_DATA", ROOT.parent / "shared" / "data")).resolve()
-EPSILON = 2.0**-52
 READERS = {
     "mtx": scipy.io.mmread,
     "npy": np.load,
@@ -21,23 +31,6 @@ READERS = {
     "txt": np.loadtxt,
     "mtx.gz": scipy.io.mmread,
 }
-
-
-def backward_error(a, b, x):
-    a, b, x = (np.asarray(values, np.longdouble) for values in (a, b, x))
-    scale = abs(a) @ abs(x) + abs(b)
-    return np.max(abs(b - a @ x) / np.where(scale == 0, 1, scale))
-
-
-def assert_as_good_as_lapack(a, b):
-    x = np.load("x.npy").reshape(b.shape)
-    limit = max(10 * backward_error(a, b, np.linalg.solve(a, b)), EPSILON)
-    assert backward_error(a, b, x) <= limit
-
-
-def solve(a, b, *options):
-    save(a=a, b=b)
-    return run_json("solve", "a.npy", "b.npy", "-o", "x.npy", *options)
 
 
 def test_the_example():

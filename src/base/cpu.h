@@ -13,6 +13,12 @@ enum {
     YOKE_CPU_FAST_BF16 = 1 << 4,
     /* Not an instruction set: kernels may call the BLAS. */
     YOKE_CPU_BLAS = 1 << 5,
+    YOKE_CPU_NEON = 1 << 16,
+    YOKE_CPU_NEON_DOT = 1 << 17,
+    YOKE_CPU_NEON_FHM = 1 << 18,  /* FP16 products with FP32 sums */
+    YOKE_CPU_NEON_FP16 = 1 << 19, /* FP16 arithmetic */
+    YOKE_CPU_NEON_BF16 = 1 << 20,
+    YOKE_CPU_NEON_I8MM = 1 << 21,
 };
 
 /* A value of YOKE_ISA. The CPU must have what it needs, and only what it allows is then used. */

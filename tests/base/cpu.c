@@ -40,11 +40,12 @@ static void each_level_keeps_the_features_up_to_its_own(void **state) {
 
 static void flushing_denormals_can_be_undone(void **state) {
     (void)state;
-#ifndef __x86_64__
+#if !defined(__x86_64__) && !defined(__aarch64__)
     skip();
 #endif
     volatile float least = FLT_MIN;
     uint64_t mode = yoke_cpu_flush_denormals();
+    yoke_cpu_restore_mode(yoke_cpu_flush_denormals());
     volatile float flushed = least / 4;
     yoke_cpu_restore_mode(mode);
     assert_true(flushed == 0);

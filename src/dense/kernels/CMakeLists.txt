@@ -32,6 +32,8 @@ endfunction()
 yoke_add_kernels(portable SOURCES fp64 fp32 fp16 bf16 int16 int8)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     add_subdirectory(x86)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+    add_subdirectory(arm)
 endif()
 target_sources(yoke_objects PRIVATE blas.c rows.c select.c)
 

@@ -91,6 +91,9 @@ INLINE void pack_left_chunk(const float *a, int64_t leading, int64_t depth, floa
             store(packed,
                   pack_word(a + k * leading, LANES * leading, present, scale, true, unused));
     }
+#if defined(WOVEN)
+    arrange(packed - words_for(depth) * LANES, words_for(depth), 1);
+#endif
 }
 
 static void pack_left(const yoke_update_kernel *self, const void *a, int64_t leading, int64_t rows,
@@ -128,13 +131,31 @@ INLINE void pack_right_chunk(const float *b, int64_t depth, float *packed) {
     memcpy(packed + 1, &start, sizeof start);
 }
 
+#if defined(WOVEN)
+enum { PACKED_TOGETHER = TILE_COLUMNS };
+
+INLINE void pack_right_together(const float *b, int64_t leading, int64_t depth, float *packed) {
+    float apart[TILE_COLUMNS][HEADER_WORDS + CHUNK_WORDS];
+    for (int64_t j = 0; j < TILE_COLUMNS; j++) {
+        pack_right_chunk(b + j * leading, depth, apart[j]);
+        packed[j] = apart[j][0];
+    }
+    weave((const float *)apart + HEADER_WORDS, HEADER_WORDS + CHUNK_WORDS, words_for(depth),
+          packed + (int64_t)HEADER_WORDS * TILE_COLUMNS);
+}
+#else
+enum { PACKED_TOGETHER = 1 };
+#define pack_right_together(b, leading, depth, packed) pack_right_chunk(b, depth, packed)
+#endif
+
 static void pack_right(const yoke_update_kernel *self, const void *b, int64_t leading,
                        int64_t depth, int64_t columns, void *packed) {
     (void)self;
-    for (int64_t j = 0; j < columns; j++)
+    for (int64_t j = 0; j < columns; j += PACKED_TOGETHER)
         for (int64_t k = 0; k < depth; k += CHUNK_DEPTH)
-            pack_right_chunk((const float *)b + k + j * leading, yoke_min(CHUNK_DEPTH, depth - k),
-                             (float *)packed + j * line_words(depth) + line_words(k));
+            pack_right_together(
+                (const float *)b + k + j * leading, leading, yoke_min(CHUNK_DEPTH, depth - k),
+                (float *)packed + j * line_words(depth) + line_words(k) * PACKED_TOGETHER);
 }
 
 static void multiply(const yoke_update_kernel *self, const yoke_product *job) {

@@ -53,10 +53,16 @@ static void pack_left(const yoke_update_kernel *self, const void *a, int64_t lea
 static void pack_right(const yoke_update_kernel *self, const void *b, int64_t leading,
                        int64_t depth, int64_t columns, void *packed) {
     (void)self;
+#if defined(WOVEN)
+    for (int64_t j = 0; j < columns; j += TILE_COLUMNS)
+        weave((const real *)b + j * leading, leading, depth,
+              (real *)packed + j * line_words(depth));
+#else
     for (int64_t j = 0; j < columns; j++)
         for (int64_t k = 0; k < depth; k += LANES)
             store((real *)packed + j * line_words(depth) + k,
                   load((const real *)b + j * leading + k));
+#endif
 }
 
 static void multiply_packed(const yoke_update_kernel *self, const yoke_product *job) {

@@ -32,6 +32,11 @@ static bool rate_bf16(yoke_context *context, yoke_update_kernel *kernel) {
         kernel->speed = 1;
     return true;
 }
+#elif defined(__aarch64__)
+DECLARE_EVERY(neon);
+DECLARE_INTEGERS(neon_dot);
+DECLARE_INTEGERS(neon_i8mm);
+extern const yoke_update_kernel yoke_fp16_neon_fhm, yoke_fp16_neon_fp16, yoke_bf16_neon_bf16;
 #endif
 
 const yoke_kernel_row yoke_kernel_rows[] = {
@@ -40,6 +45,15 @@ const yoke_kernel_row yoke_kernel_rows[] = {
     {"avx512-vnni", YOKE_CPU_AVX512_VNNI, {INTEGERS(avx512_vnni)}, NULL},
     {"avx512", YOKE_CPU_AVX512, {EVERY(avx512)}, NULL},
     {"avx2", YOKE_CPU_AVX2, {EVERY(avx2)}, NULL},
+#elif defined(__aarch64__)
+    {"neon-i8mm", YOKE_CPU_NEON_I8MM, {INTEGERS(neon_i8mm)}, NULL},
+    {"neon-bf16", YOKE_CPU_NEON_BF16, {BF16(neon_bf16)}, NULL},
+    /* FP16 gives up its FP32 sums only where it is the one format that can outrun FP32. */
+    {"neon-fhm", YOKE_CPU_NEON_FHM | YOKE_CPU_NEON_BF16, {FP16(neon_fhm)}, NULL},
+    {"neon-fp16", YOKE_CPU_NEON_FP16, {FP16(neon_fp16)}, NULL},
+    {"neon-fhm", YOKE_CPU_NEON_FHM, {FP16(neon_fhm)}, NULL},
+    {"neon-dot", YOKE_CPU_NEON_DOT, {INTEGERS(neon_dot)}, NULL},
+    {"neon", YOKE_CPU_NEON, {EVERY(neon)}, NULL},
 #endif
     {"blas", YOKE_CPU_BLAS, {REALS(portable)}, yoke_blas_attach},
     {"portable", 0, {EVERY(portable)}, NULL},

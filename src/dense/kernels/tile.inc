@@ -8,7 +8,9 @@
  *   CHUNK_WORDS                  the most words in a chunk, or 0 for a format without scales
  *   accumulator                  the type of a vector of sums
  *   accumulate(sum, a, b)        the sum plus the products of two vectors of words
- *   finish(sum)                  the sum as real numbers */
+ *   finish(sum)                  the sum as real numbers
+ *
+ * On Arm, arm/steps.inc takes the place of accumulate(), and weaves a tile's columns of B. */
 
 enum { HEADER_WORDS = CHUNK_WORDS ? 2 : 0 };
 
@@ -19,39 +21,55 @@ typedef struct {
     int64_t c_across;
 } layout;
 
-INLINE void multiply_chunk(const int vectors, const layout at, int64_t words, const real *a,
-                           const real *b, real *c) {
-    accumulator sums[TILE_COLUMNS][3];
+typedef accumulator tile_sums[3][TILE_COLUMNS];
+
+#if defined(YOKE_VECTOR_NEON)
+#include "dense/kernels/arm/steps.inc"
+#else
+/* How far apart the words of a packed column of B are. */
+enum { RIGHT_DOWN = 1 };
+
+INLINE void add_products(const int vectors, const bool packed, const layout at, int64_t words,
+                         const real *a, const real *b, tile_sums sums) {
+    (void)packed;
+#pragma GCC unroll 4
+    for (int64_t k = 0; k < (words & -4); k++, a += at.a_across, b += at.b_down) {
+        vector left[3];
+        UNROLL
+        for (int i = 0; i < vectors; i++)
+            left[i] = load(a + i * at.a_down);
+        UNROLL
+        for (int j = 0; j < TILE_COLUMNS; j++) {
+            vector right = splat(b[j * at.b_across]);
+            UNROLL
+            for (int i = 0; i < vectors; i++)
+                sums[i][j] = accumulate(sums[i][j], left[i], right);
+        }
+    }
+}
+#endif
+
+INLINE void multiply_chunk(const int vectors, const bool packed, const layout at, int64_t words,
+                           const real *a, const real *b, real *c) {
+    /* Woven formats have no offset, so their sums start at zero. */
+    const bool has_start = CHUNK_WORDS != 0 && RIGHT_DOWN == 1;
+    tile_sums sums;
     UNROLL
     for (int j = 0; j < TILE_COLUMNS; j++) {
         UNROLL
         for (int i = 0; i < vectors; i++)
-            sums[j][i] = (accumulator)splat(CHUNK_WORDS ? b[j * at.b_across + 1] : 0);
+            sums[i][j] = (accumulator)splat(has_start ? b[j * at.b_across + 1] : 0);
     }
 
-    const real *a_word = a + HEADER_WORDS * at.a_across;
-    const real *b_word = b + HEADER_WORDS * at.b_down;
-#pragma GCC unroll 4
-    for (int64_t k = 0; k < (words & -4); k++, a_word += at.a_across, b_word += at.b_down) {
-        vector left[3];
-        UNROLL
-        for (int i = 0; i < vectors; i++)
-            left[i] = load(a_word + i * at.a_down);
-        UNROLL
-        for (int j = 0; j < TILE_COLUMNS; j++) {
-            vector right = splat(b_word[j * at.b_across]);
-            UNROLL
-            for (int i = 0; i < vectors; i++)
-                sums[j][i] = accumulate(sums[j][i], left[i], right);
-        }
-    }
+    add_products(vectors, packed, at, words, a + HEADER_WORDS * at.a_across,
+                 b + HEADER_WORDS * at.b_down, sums);
 
     UNROLL
     for (int j = 0; j < TILE_COLUMNS; j++) {
         UNROLL
         for (int i = 0; i < vectors; i++) {
             real *target = c + j * at.c_across + (int64_t)i * LANES;
-            vector sum = finish(sums[j][i]);
+            vector sum = finish(sums[i][j]);
             if (CHUNK_WORDS)
                 store(target, multiply_add(-(sum * load(a + i * at.a_down)),
                                            splat(b[j * at.b_across]), load(target)));
@@ -65,10 +83,11 @@ INLINE void multiply_chunks(const int vectors, const bool packed, layout at, int
                             const real *a, const real *b, real *c) {
     /* As constants, these cost the inner loop nothing. */
     at.a_across = packed ? LANES : at.a_across;
-    at.b_down = packed ? 1 : at.b_down;
+    at.b_down = packed ? RIGHT_DOWN : at.b_down;
+    at.b_across = packed && RIGHT_DOWN > 1 ? 1 : at.b_across;
     for (int64_t chunk = 0; words > 0; words -= chunk) {
         chunk = CHUNK_WORDS ? yoke_min(words, CHUNK_WORDS) : words;
-        multiply_chunk(vectors, at, chunk, a, b, c);
+        multiply_chunk(vectors, packed, at, chunk, a, b, c);
         a += (HEADER_WORDS + chunk) * at.a_across;
         b += (HEADER_WORDS + chunk) * at.b_down;
     }
@@ -123,7 +142,7 @@ INLINE void multiply_tiles(const yoke_product *job, const layout *at, int64_t wo
 INLINE void multiply_lines(const yoke_product *job, int64_t words, int64_t line_words) {
     layout at = {.a_down = line_words * LANES,
                  .a_across = LANES,
-                 .b_down = 1,
+                 .b_down = RIGHT_DOWN,
                  .b_across = line_words,
                  .c_across = job->c_leading};
     multiply_tiles(job, &at, words, packed_tiles);

@@ -34,6 +34,8 @@ enum { F32_LANES = VECTOR_BYTES / 4, F64_LANES = VECTOR_BYTES / 8 };
 #include "vector_avx512.h"
 #elif defined(YOKE_VECTOR_AVX2)
 #include "vector_avx2.h"
+#elif defined(YOKE_VECTOR_NEON)
+#include "vector_neon.h"
 #else
 #include "vector_portable.h"
 #endif

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/context.h"
 #include "base/quota.h"
@@ -41,6 +42,16 @@ yoke_status yoke_memory_check(yoke_context *context, double bytes, const char *w
                      bytes * 1e-9, available * 1e-9);
 }
 
+/* With 64 KB pages, Arm's huge ones are 512 MB. Each would hold many block columns, put them all on
+ * one node, and keep every worker waiting while it is cleared. */
+static int page_advice(void) {
+#ifdef __aarch64__
+    if (sysconf(_SC_PAGESIZE) >= 64 << 10)
+        return MADV_NOHUGEPAGE;
+#endif
+    return MADV_HUGEPAGE;
+}
+
 static void *map_block(size_t bytes, int flags) {
     size_t mapped_bytes = bytes + 2 * HUGE_PAGE;
     char *start = mmap(NULL, mapped_bytes, PROT_READ | PROT_WRITE,
@@ -49,7 +60,7 @@ static void *map_block(size_t bytes, int flags) {
         return NULL;
     char *block = start + (HUGE_PAGE - (uintptr_t)start % HUGE_PAGE);
     /* Only advice: without huge pages the block works the same. */
-    (void)madvise(block, mapped_bytes - (size_t)(block - start), MADV_HUGEPAGE);
+    (void)madvise(block, mapped_bytes - (size_t)(block - start), page_advice());
     *header_of(block) = (header){start, mapped_bytes};
     return block;
 }

@@ -4,7 +4,12 @@
 
 #include <yoke/context.h>
 
+/* Kunpeng's last level of cache, and all of Apple's, share memory in lines of 128 bytes. */
+#ifdef __aarch64__
+#define YOKE_CACHE_LINE 128
+#else
 #define YOKE_CACHE_LINE 64
+#endif
 
 /* Refuse, with a message naming what and both sizes, a need that exceeds the available memory.
  * Linux would grant it and kill the process later. bytes is a double so that it cannot overflow. */

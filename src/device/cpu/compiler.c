@@ -34,6 +34,7 @@ static const struct {
     {0, "-fno-math-errno"},
     {0, "-fno-trapping-math"},
     {0, "-fno-strict-aliasing"},
+    {0, "-fsigned-char"}, /* as in OpenCL */
     {0, "-Werror=implicit-function-declaration"},
     {0, "-Werror=incompatible-pointer-types"},
     {0, "-Werror=vla"},

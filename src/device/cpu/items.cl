@@ -38,6 +38,29 @@ static void yoke_place_start(yoke_place *place, char *bottom, char *top, void (*
     stack[-2] = (void *)start;
     *place = stack - 8;
 }
+#elif defined(__aarch64__)
+typedef void *yoke_place;
+
+#define yoke_each_preserved(verb)                                                                  \
+    verb " x19, x20, [sp]\n" verb " x21, x22, [sp, 16]\n" verb " x23, x24, [sp, 32]\n" verb        \
+         " x25, x26, [sp, 48]\n" verb " x27, x28, [sp, 64]\n" verb " d8, d9, [sp, 80]\n" verb      \
+         " d10, d11, [sp, 96]\n" verb " d12, d13, [sp, 112]\n" verb " d14, d15, [sp, 128]\n" verb  \
+         " x29, x30, [sp, 144]\n"
+
+__attribute__((visibility("hidden"))) void yoke_switch(yoke_place *from, yoke_place *to);
+/* clang-format off */
+__asm__(".pushsection .text\n.balign 4\n.hidden yoke_switch\n.globl yoke_switch\nyoke_switch:\n"
+        "sub sp, sp, 160\n" yoke_each_preserved("stp")
+        "mov x2, sp; str x2, [x0]; ldr x2, [x1]; mov sp, x2\n"
+        yoke_each_preserved("ldp") "add sp, sp, 160; ret\n.popsection");
+/* clang-format on */
+
+static void yoke_place_start(yoke_place *place, char *bottom, char *top, void (*start)(void)) {
+    void **stack = (void **)top;
+    stack[-1] = (void *)start;
+    stack[-2] = 0;
+    *place = stack - 20;
+}
 #else
 #include <ucontext.h>
 typedef ucontext_t yoke_place;

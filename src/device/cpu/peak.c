@@ -12,9 +12,16 @@
 
 #ifdef __x86_64__
 #include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
 #endif
 
-#define CHAINS 12 /* more than the pipes times their latency, and fewer than the registers */
+/* More than the pipes times their latency, and fewer than the registers. */
+#ifdef __aarch64__
+#define CHAINS 24
+#else
+#define CHAINS 12
+#endif
 #define STEPS 100000
 #define PIECE_BYTES ((int64_t)1 << 20)
 #define SECONDS_EACH 0.15
@@ -29,7 +36,7 @@
         for (int chain = 0; chain < CHAINS; chain++)                                               \
             sums[chain] = factor * seed;                                                           \
         for (int step = 0; step < STEPS; step++) {                                                 \
-            _Pragma("GCC unroll 12") for (int chain = 0; chain < CHAINS; chain++) {                \
+            _Pragma("GCC unroll 24") for (int chain = 0; chain < CHAINS; chain++) {                \
                 sums[chain] = multiply_add(sums[chain], factor, factor);                           \
             }                                                                                      \
         }                                                                                          \
@@ -47,6 +54,9 @@ __attribute__((target("avx2,fma"))) DEFINE_PROBE(fp64_avx2, double, 32, _mm256_f
 __attribute__((target("avx2,fma"))) DEFINE_PROBE(fp32_avx2, float, 32, _mm256_fmadd_ps)
 __attribute__((target("avx512f"))) DEFINE_PROBE(fp64_avx512, double, 64, _mm512_fmadd_pd)
 __attribute__((target("avx512f"))) DEFINE_PROBE(fp32_avx512, float, 64, _mm512_fmadd_ps)
+#elif defined(__aarch64__)
+DEFINE_PROBE(fp64_neon, double, 16, vfmaq_f64)
+DEFINE_PROBE(fp32_neon, float, 16, vfmaq_f32)
 #endif
 
 typedef double (*probe)(void);
@@ -60,6 +70,8 @@ static const struct {
 #ifdef __x86_64__
     {YOKE_CPU_AVX512, fp64_avx512, fp32_avx512},
     {YOKE_CPU_AVX2, fp64_avx2, fp32_avx2},
+#elif defined(__aarch64__)
+    {YOKE_CPU_NEON, fp64_neon, fp32_neon},
 #endif
     {0, fp64_portable, fp32_portable},
 };

@@ -8,7 +8,8 @@
 #include "matrices.h"
 #include "peers.h"
 
-/* A peer's routines, as bits so that a target can name the fastest of several. */
+/* A peer's routines, as bits so that a target can name the fastest of several. For a complex
+ * system the first four stand for zgesv, zcgesv and zcposv. */
 typedef enum {
     DGESV = 1 << 0,
     DSGESV = 1 << 1,
@@ -43,6 +44,7 @@ struct bench_case {
     const char *name;
     void (*run)(const settings *chosen, const bench_case *work, int64_t n);
     fill_function fill;
+    yoke_field field;
     yoke_order order;
     int64_t right_hand_sides; /* 0 for one, or N_COLUMNS */
     yoke_precision precision;
@@ -52,6 +54,9 @@ struct bench_case {
 
 /* Up to one with no name. */
 extern const bench_case bench_cases[];
+
+/* fill_kernel(), with a random phase on each point if the matrix is complex. */
+void fill_definite_kernel(yoke_matrix a, uint64_t seed);
 
 /* The kinds of case. Each prints its rows for one size. */
 void run_solve(const settings *chosen, const bench_case *work, int64_t n);

@@ -44,6 +44,9 @@ static void find_routines(void *library, const char *set_threads, peer_library *
     find(library, "dgesv_", (void *)&peer->dgesv);
     find(library, "dsgesv_", (void *)&peer->dsgesv);
     find(library, "dsposv_", (void *)&peer->dsposv);
+    find(library, "zgesv_", (void *)&peer->zgesv);
+    find(library, "zcgesv_", (void *)&peer->zcgesv);
+    find(library, "zcposv_", (void *)&peer->zcposv);
     find(library, "dgemm_", (void *)&peer->dgemm);
     find(library, "sgemm_", (void *)&peer->sgemm);
     peer->loaded = true;

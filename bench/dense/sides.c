@@ -20,13 +20,13 @@ static void *allocate_touched(int64_t count, size_t size) {
     return memset(block, 0, bytes);
 }
 
-static yoke_matrix new_matrix(int64_t rows, int64_t columns) {
-    return (yoke_matrix){allocate_touched(rows * columns, sizeof(double)), rows, columns, rows,
-                         .order = YOKE_COLUMN_MAJOR};
+static yoke_matrix new_matrix(yoke_field field, int64_t rows, int64_t columns) {
+    return (yoke_matrix){allocate_touched(yoke_parts(field) * rows * columns, sizeof(double)), rows,
+                         columns, rows, .field = field};
 }
 
 static size_t bytes_of(yoke_matrix a) {
-    return (size_t)(a.rows * a.columns) * sizeof *a.data;
+    return (size_t)(yoke_parts(a.field) * a.rows * a.columns) * sizeof *a.data;
 }
 
 int sgemm_order(int64_t n) {
@@ -50,17 +50,19 @@ problem problem_create(const bench_case *work, int64_t n, unsigned routines) {
     int64_t columns = work->right_hand_sides ? work->right_hand_sides : 1;
     if (columns == N_COLUMNS)
         columns = n;
-    system.a = new_matrix(n, n);
-    system.b = new_matrix(n, columns);
-    system.x = new_matrix(n, columns);
+    system.a = new_matrix(work->field, n, n);
+    system.b = new_matrix(work->field, n, columns);
+    system.x = new_matrix(work->field, n, columns);
     work->fill(system.a, 1);
     fill_uniform(system.b, 2);
     system.a.order = work->order;
     if (!routines)
         return system;
-    system.factors = allocate_touched(n * n, sizeof(double));
-    system.work = allocate_touched(n * columns, sizeof(double));
-    system.single_work = allocate_touched(n * (n + columns), sizeof(float));
+    const int parts = yoke_parts(work->field);
+    system.real_work = allocate_touched(n, sizeof(double));
+    system.factors = allocate_touched(parts * n * n, sizeof(double));
+    system.work = allocate_touched(parts * n * columns, sizeof(double));
+    system.single_work = allocate_touched(parts * n * (n + columns), sizeof(float));
     system.pivots = allocate_touched(n, sizeof(int));
     return system;
 }
@@ -71,21 +73,23 @@ void problem_destroy(problem *system) {
     free(system->x.data);
     free(system->factors);
     free(system->work);
+    free(system->real_work);
     free(system->single_work);
     free(system->pivots);
 }
 
 /* The sum of the columns, with random weights. One column is left as it is. */
 static yoke_matrix fold_columns(yoke_matrix many) {
-    yoke_matrix sum = new_matrix(many.rows, 1);
-    long double *wide = allocate(many.rows, sizeof *wide);
+    yoke_matrix sum = new_matrix(many.field, many.rows, 1);
+    const int64_t numbers = yoke_parts(many.field) * many.rows;
+    long double *wide = allocate(numbers, sizeof *wide);
     random_stream stream = random_start(4);
     for (int64_t j = 0; j < many.columns; j++) {
         long double weight = j ? 1 + random_uniform(&stream) : 1;
-        for (int64_t i = 0; i < many.rows; i++)
-            wide[i] += weight * *yoke_matrix_at(many, i, j);
+        for (int64_t i = 0; i < numbers; i++)
+            wide[i] += weight * yoke_matrix_at(many, 0, j)[i];
     }
-    for (int64_t i = 0; i < many.rows; i++)
+    for (int64_t i = 0; i < numbers; i++)
         sum.data[i] = (double)wide[i];
     free(wide);
     return sum;
@@ -150,14 +154,23 @@ static void run_peer(void *argument) {
     double *a = system->factors;
     double *b = system->b.data;
     double *x = system->x.data;
+    const bool is_real = system->a.field == YOKE_REAL;
+    const char *triangle = solver->called == DSPOSV_LOWER ? "L" : "U";
     if (solver->called & (DGESV | DGESV_DGEMM))
-        library->dgesv(&n, &columns, a, &n, system->pivots, x, &n, &solver->info);
-    else if (solver->called == DSGESV)
+        (is_real ? library->dgesv : library->zgesv)(&n, &columns, a, &n, system->pivots, x, &n,
+                                                    &solver->info);
+    else if (solver->called == DSGESV && is_real)
         library->dsgesv(&n, &columns, a, &n, system->pivots, b, &n, x, &n, system->work,
                         system->single_work, &solver->iterations, &solver->info);
+    else if (solver->called == DSGESV)
+        library->zcgesv(&n, &columns, a, &n, system->pivots, b, &n, x, &n, system->work,
+                        system->single_work, system->real_work, &solver->iterations, &solver->info);
+    else if (is_real)
+        library->dsposv(triangle, &n, &columns, a, &n, b, &n, x, &n, system->work,
+                        system->single_work, &solver->iterations, &solver->info, 1);
     else
-        library->dsposv(solver->called == DSPOSV_LOWER ? "L" : "U", &n, &columns, a, &n, b, &n, x,
-                        &n, system->work, system->single_work, &solver->iterations, &solver->info,
+        library->zcposv(triangle, &n, &columns, a, &n, b, &n, x, &n, system->work,
+                        system->single_work, system->real_work, &solver->iterations, &solver->info,
                         1);
     if (solver->called == DGESV_DGEMM)
         library->dgemm("N", "N", &n, &columns, &n, &(double){-1}, system->a.data, &n, x, &n,
@@ -184,10 +197,12 @@ static void run_sgemm(void *argument) {
 }
 
 bench_side peer_side(peer_solver *solver) {
-    static const char *const names[ROUTINE_COUNT] = {"dgesv",    "dsgesv",        "dsposv L",
-                                                     "dsposv U", "dgesv + dgemm", "sgemm"};
+    static const char *const names[][ROUTINE_COUNT] = {
+        [YOKE_REAL] = {"dgesv", "dsgesv", "dsposv L", "dsposv U", "dgesv + dgemm", "sgemm"},
+        [YOKE_COMPLEX] = {"zgesv", "zcgesv", "zcposv L", "zcposv U"}};
     snprintf(solver->name, sizeof solver->name, "%s %s%s", solver->library->name,
-             names[ffs((int)solver->called) - 1], solver->threads == 1 ? ", 1 thread" : "");
+             names[solver->system->a.field][ffs((int)solver->called) - 1],
+             solver->threads == 1 ? ", 1 thread" : "");
     bench_side side = {solver->name, run_peer, prepare_peer, check_peer, .argument = solver};
     if (solver->called == SGEMM) {
         side.run = run_sgemm;

@@ -10,7 +10,7 @@ typedef struct {
     yoke_matrix x;
     /* The peers' work arrays, which they share. */
     double *factors;
-    double *work;
+    double *work, *real_work;
     float *single_work;
     int *pivots;
 } problem;

@@ -75,7 +75,8 @@ static double operations(const contest *match, routine called, int64_t columns) 
         return 2 * pow(sgemm_order(match->n), 3);
     if (match->work->run == run_hpl)
         return 2 * n * n * n / 3 + 1.5 * n * n;
-    return (match->work->fill == fill_kernel ? 1 : 2) * n * n * n / 3 + 2 * n * n * (double)columns;
+    const double factoring = (match->work->fill == fill_definite_kernel ? 1 : 2) * n * n * n / 3;
+    return (match->work->field == YOKE_COMPLEX ? 4 : 1) * (factoring + 2 * n * n * (double)columns);
 }
 
 static double gflops(const contest *match, const bench_side *side, int64_t columns) {

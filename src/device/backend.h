@@ -128,7 +128,10 @@ static inline size_t yoke_argument_size(const yoke_argument *argument) {
 typedef enum { YOKE_TYPE_FP64, YOKE_TYPE_FP32, YOKE_TYPE_FP16, YOKE_TYPE_BF16 } yoke_type;
 
 /* C += alpha op(A) op(B), column-major. C is FP64 if the operands are, and otherwise FP32. Sums
- * are in C's type, and FP32 operands are not rounded. */
+ * are in C's type, and FP32 operands are not rounded.
+ *
+ * In this job and the next two, FP64 and FP32 entries may be complex. They are then aligned to
+ * their size, and a transpose is also conjugated. */
 typedef struct {
     yoke_type operands;
     int64_t rows, columns, depth;
@@ -137,6 +140,7 @@ typedef struct {
     void *c;
     int64_t a_leading, b_leading, c_leading;
     bool a_transposed, b_transposed;
+    bool is_complex;
 } yoke_gemm;
 
 /* B = op(T)^-1 B, in FP64 or FP32. */
@@ -148,6 +152,7 @@ typedef struct {
     int64_t t_leading, b_leading;
     bool upper; /* as stored */
     bool transposed, unit;
+    bool is_complex;
 } yoke_trsm;
 
 /* LU with partial pivoting of a tall block, in FP64 or FP32. Pivots count from 1, as LAPACK's do. A
@@ -158,6 +163,7 @@ typedef struct {
     void *a;
     int64_t leading;
     int32_t *pivots;
+    bool is_complex;
 } yoke_getrf;
 
 /* Where signatures are rewritten, a kernel's name in the text starts with this. */

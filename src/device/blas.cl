@@ -1,7 +1,11 @@
 /* C += alpha op(A) op(B), for one type of operand, which is defined ahead of this text.
  *
  * A group computes a TILE x TILE block of C. It brings DEPTH columns of op(A) and rows of op(B) at
- * a time into local memory, and each item sums an ITEM_ROWS x ITEM_COLUMNS block in registers. */
+ * a time into local memory, and each item sums an ITEM_ROWS x ITEM_COLUMNS block in registers.
+ *
+ * With COMPLEX, the rows, the depth and the leading dimensions count reals. An operand is read as
+ * the real matrix in which each entry is the block [re, -im; im, re], whose transpose is the
+ * conjugate's. Of B only the first column of each block is needed. */
 
 #if defined(OPERANDS_FP64)
 typedef double real;
@@ -29,10 +33,24 @@ typedef uint16_t operand;
 /* Padded, so that the stores of a transposing fetch fall into different banks. */
 #define PITCH (TILE + 4)
 
+#if defined(COMPLEX)
+#define PARTS 2
+#else
+#define PARTS 1
+#endif
+
+yoke_function real number_at(yoke_global const operand *source, int64_t leading, int64_t i,
+                             int64_t j) {
+    const int second = (int)(j & (PARTS - 1));
+    const real value = load(source, (i ^ second) + (j >> (PARTS - 1)) * leading);
+    return second && !(i & 1) ? -value : value;
+}
+
 /* Fetch TILE lines of DEPTH entries, with zeros past the edges. A line is a row of op(A) or a
- * column of op(B). Neighbouring items read neighbouring addresses. */
+ * column of op(B), and they are `apart` in the source. Neighbouring items read neighbouring
+ * addresses. */
 yoke_function void fetch(yoke_in_local real *tile, yoke_global const operand *source,
-                         int64_t leading, bool lines_are_contiguous, int64_t first_line,
+                         int64_t leading, bool lines_are_contiguous, int apart, int64_t first_line,
                          int64_t lines, int64_t first_step, int64_t depth) {
     int item = yoke_local_id(0);
     int line = lines_are_contiguous ? item / DEPTH : item % TILE;
@@ -41,15 +59,15 @@ yoke_function void fetch(yoke_in_local real *tile, yoke_global const operand *so
     int step_stride = lines_are_contiguous ? 0 : GROUP / TILE;
     int lines_left = (int)yoke_min(lines - first_line, TILE);
     int steps_left = (int)yoke_min(depth - first_step, DEPTH);
-    int64_t index = lines_are_contiguous ? (first_line + line) * leading + first_step + step
-                                         : (first_step + step) * leading + first_line + line;
+    const int64_t i = lines_are_contiguous ? first_step + step : apart * (first_line + line);
+    int64_t j = lines_are_contiguous ? apart * (first_line + line) : first_step + step;
 #pragma unroll 4
     for (int part = 0; part < TILE * DEPTH / GROUP; part++) {
         tile[step * PITCH + line] =
-            line < lines_left && step < steps_left ? load(source, index) : 0;
+            line < lines_left && step < steps_left ? number_at(source, leading, i, j) : 0;
         line += line_stride;
         step += step_stride;
-        index += (line_stride + step_stride) * leading;
+        j += apart * line_stride + step_stride;
     }
 }
 
@@ -66,8 +84,8 @@ yoke_kernel void gemm(int64_t rows, int64_t columns, int64_t depth, real alpha,
 
     real sums[ITEM_COLUMNS][ITEM_ROWS] = {{0}};
     for (int64_t step = 0; step < depth; step += DEPTH) {
-        fetch(a_tile, a, a_leading, a_transposed, first_row, rows, step, depth);
-        fetch(b_tile, b, b_leading, !b_transposed, first_column, columns, step, depth);
+        fetch(a_tile, a, a_leading, a_transposed, 1, first_row, rows, step, depth);
+        fetch(b_tile, b, b_leading, !b_transposed, PARTS, first_column, columns, step, depth);
         yoke_barrier();
         if (first_row + row < rows && first_column + column < columns) {
 #pragma unroll

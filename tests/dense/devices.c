@@ -1,6 +1,7 @@
 /* The solver and HPL-MxP on accelerators meet the CPU's accuracy, whatever the mix. */
 #include "support/devices.h"
 #include "dense/support/reference.h"
+#include "dense/support/rotations.h"
 
 typedef struct {
     int accelerators;
@@ -100,18 +101,21 @@ static void a_small_system_is_refined_to_the_end(void **state) {
     solve_at_once(&truth, (yoke_solve_options){.precision = YOKE_PRECISION_FP64}, "uniform");
 }
 
-static void every_precision_method_and_layout(void **state) {
-    (void)state;
-    const int64_t n = SIZED(301, 171);
-    yoke_matrix b = new_uniform(n, 1, 2);
-    reference general = new_reference(new_uniform(n, n, 1), b);
+static yoke_matrix new_definite(yoke_field field, int64_t n) {
+    const yoke_matrix a = new_filled(fill_kernel, n, 1);
+    return field == YOKE_COMPLEX ? new_rotated(a, 1) : a;
+}
+
+static void check_precisions_methods_and_layouts(yoke_field field, int64_t n, int64_t panel_width) {
+    yoke_matrix b = new_uniform_in(field, n, 1, 2);
+    reference general = new_reference(new_uniform_in(field, n, n, 1), b);
     reference by_rows = new_reference(transposed(general.a), b);
-    reference definite = new_reference(new_filled(fill_kernel, n, 1), b);
+    reference definite = new_reference(new_definite(field, n), b);
     for (int cpu = 0; cpu < 2; cpu++) {
         use_several(cpu);
         FOR_EACH(precision, precisions) {
             yoke_solve_options options = {
-                .precision = *precision, .panel_width = 48, .interval = 2};
+                .precision = *precision, .panel_width = panel_width, .interval = 2};
             solve_at_once(&general, options, "uniform");
             solve_at_once(&by_rows, options, "stored by rows");
             options.transpose = true;
@@ -119,6 +123,58 @@ static void every_precision_method_and_layout(void **state) {
             options.method = YOKE_METHOD_CHOLESKY;
             solve_at_once(&definite, options, "kernel matrix");
         }
+    }
+}
+
+static void every_precision_method_and_layout(void **state) {
+    (void)state;
+    check_precisions_methods_and_layouts(YOKE_REAL, SIZED(301, 171), 48);
+}
+
+static void the_same_with_complex_entries(void **state) {
+    (void)state;
+    check_precisions_methods_and_layouts(YOKE_COMPLEX, SIZED(139, 107), 48);
+}
+
+static void complex_systems_that_are_tiny_scaled_singular_or_too_large(void **state) {
+    (void)state;
+    use_several(true);
+    const yoke_solve_options coarse = {.precision = YOKE_PRECISION_FP16};
+    for (int64_t n = 1; n < 100; n = 5 * n + 2) {
+        const yoke_matrix a = new_uniform_in(YOKE_COMPLEX, n, n, 1);
+        scale_rows(a, 40, 1);
+        scale_rows(transposed(a), 9, 2);
+        const reference truth = new_reference(a, new_uniform_in(YOKE_COMPLEX, n, 3, 2));
+        solve_at_once(&truth, coarse, "scaled");
+    }
+    const int64_t n = 250;
+    const yoke_matrix b = new_uniform_in(YOKE_COMPLEX, n, 1, 2);
+    const reference truth = new_reference(new_uniform_in(YOKE_COMPLEX, n, n, 1), b);
+    use((mix){1, false}, 0);
+    solve_at_once(
+        &truth, (yoke_solve_options){.precision = YOKE_PRECISION_FP16, .panel_width = 176}, "wide");
+    use((mix){1, false}, 5 * n * n);
+    solve_at_once(&truth, coarse, "capped");
+    use((mix){1, false}, 0);
+    copy_matrix(column_of(truth.a, 3), column_of(truth.a, 90));
+    expect_error(yoke_solve(context, truth.a, b, new_copy(b), &coarse, NULL), YOKE_ERR_SINGULAR,
+                 "singular");
+}
+
+static void one_stored_triangle(void **state) {
+    (void)state;
+    use_several(false);
+    for (int variant = 0; variant < 4; variant++) {
+        const yoke_matrix a = new_definite(variant & 1, 90);
+        const yoke_matrix b = new_uniform_in(a.field, 90, 1, 2);
+        const yoke_matrix x = new_copy(b);
+        const yoke_solve_options options = {.stored = YOKE_STORED_LOWER + variant / 2};
+        const yoke_matrix half = new_triangle(a, options.stored, YOKE_COLUMN_MAJOR);
+        yoke_solve_report report;
+        assert_ok(context, yoke_solve(context, half, b, x, &options, &report));
+        expect_small_residual(a, b, x);
+        expect_all_worked(report.devices);
+        expect(report.factorizations == 1 && report.method == YOKE_METHOD_CHOLESKY, "it climbed");
     }
 }
 
@@ -200,13 +256,10 @@ static void hard_matrices_climb_on_the_devices(void **state) {
                  "row 71, column 101");
 }
 
-static void many_right_hand_sides_and_reuse(void **state) {
-    (void)state;
-    use_several(true);
-    const int64_t n = 140;
-    yoke_matrix a = new_uniform(n, n, 1);
-    yoke_matrix b = new_uniform(n, 45, 2);
-    yoke_matrix x = new_zeros(n, b.columns);
+static void check_reuse(yoke_field field, int64_t n) {
+    yoke_matrix a = new_uniform_in(field, n, n, 1);
+    yoke_matrix b = new_uniform_in(field, n, 45, 2);
+    yoke_matrix x = new_zeros_in(field, n, b.columns);
     for (yoke_precision precision = YOKE_PRECISION_FP64; precision <= YOKE_PRECISION_FP32;
          precision++) {
         yoke_lu *lu = NULL;
@@ -220,6 +273,13 @@ static void many_right_hand_sides_and_reuse(void **state) {
         }
         yoke_lu_destroy(lu);
     }
+}
+
+static void many_right_hand_sides_and_reuse(void **state) {
+    (void)state;
+    use_several(true);
+    check_reuse(YOKE_REAL, 140);
+    check_reuse(YOKE_COMPLEX, 75);
 }
 
 static void hpl_generates_each_matrix_on_the_devices(void **state) {
@@ -284,8 +344,12 @@ static void scaling_changes_no_accuracy_and_happens_when_it_must(void **state) {
     }
 }
 
+static size_t bytes_of(yoke_matrix matrix) {
+    return (size_t)(matrix.rows * matrix.columns * yoke_parts(matrix.field)) * sizeof(double);
+}
+
 static yoke_matrix upload(yoke_device *device, yoke_matrix matrix) {
-    const size_t bytes = (size_t)(matrix.rows * matrix.columns) * sizeof(double);
+    const size_t bytes = bytes_of(matrix);
     void *address = NULL;
     assert_ok(context, yoke_device_allocate(device, bytes, &address));
     assert_ok(context, yoke_device_write(device, address, matrix.data, bytes));
@@ -297,15 +361,14 @@ static yoke_matrix upload(yoke_device *device, yoke_matrix matrix) {
 static int64_t solve_on_device(yoke_matrix a, yoke_precision precision) {
     yoke_device *device = NULL;
     assert_ok(context, yoke_device_find(context, test_device_name(0), &device));
-    reference truth = new_reference(a, new_uniform(a.rows, 2, 2));
+    reference truth = new_reference(a, new_uniform_in(a.field, a.rows, 2, 2));
     yoke_matrix there[] = {upload(device, a), upload(device, truth.b)};
     yoke_solve_options options = {.precision = precision, .device = device};
     yoke_solve_report report;
     const int64_t before = yoke_context_traffic(context).uploads.bytes;
     assert_ok(context, yoke_solve(context, there[0], there[1], there[1], &options, &report));
-    yoke_matrix x = new_zeros(a.rows, 2);
-    assert_ok(context,
-              yoke_device_read(device, x.data, there[1].data, (size_t)a.rows * 2 * sizeof(double)));
+    yoke_matrix x = new_zeros_in(a.field, a.rows, 2);
+    assert_ok(context, yoke_device_read(device, x.data, there[1].data, bytes_of(x)));
     expect_answer(&truth, x, &report);
     FOR_EACH(matrix, there)
         yoke_device_free(device, matrix->data);
@@ -324,6 +387,9 @@ static void a_system_that_is_already_on_a_device(void **state) {
         solve_on_device(new_filled(fill_kernel, n, 1), YOKE_PRECISION_FP32);
         solve_on_device(new_spectrum(n, SPECTRUM_ONE_SMALL, 1e12, 1), YOKE_PRECISION_FP32);
         solve_on_device(new_uniform(7, 7, 1), YOKE_PRECISION_AUTO);
+        solve_on_device(cpu ? new_definite(YOKE_COMPLEX, 260)
+                            : transposed(new_uniform_in(YOKE_COMPLEX, 260, 260, 1)),
+                        YOKE_PRECISION_FP32);
     }
     replace_context((yoke_context_options){.devices = "cpu"});
     solve_on_device(new_uniform(n, n, 1), YOKE_PRECISION_AUTO);
@@ -412,6 +478,11 @@ static void every_kernel_once(void **state) {
     solve(&general, (yoke_solve_options){.precision = YOKE_PRECISION_FP32, .panel_width = 48},
           "uniform");
     solve(&definite, (yoke_solve_options){.precision = YOKE_PRECISION_FP64}, "kernel matrix");
+    const yoke_matrix complex_b = new_uniform_in(YOKE_COMPLEX, 21, 1, 2);
+    general = new_reference(new_uniform_in(YOKE_COMPLEX, 21, 21, 1), complex_b);
+    definite = new_reference(new_definite(YOKE_COMPLEX, 21), complex_b);
+    solve(&general, (yoke_solve_options){.precision = YOKE_PRECISION_FP16}, "complex");
+    solve(&definite, (yoke_solve_options){.precision = YOKE_PRECISION_FP64}, "Hermitian");
     run_hpl(
         (yoke_hpl_options){.n = 35, .precision = YOKE_PRECISION_FP16, .scaling = YOKE_SCALING_ON});
     run_hpl(
@@ -424,6 +495,9 @@ int main(void) {
         dense_test(ragged_sizes_on_every_mix),
         dense_test(a_small_system_is_refined_to_the_end),
         dense_test(every_precision_method_and_layout),
+        dense_test(the_same_with_complex_entries),
+        dense_test(complex_systems_that_are_tiny_scaled_singular_or_too_large),
+        dense_test(one_stored_triangle),
         dense_test(a_wide_panel),
         dense_test(memory_capped_at_a_quarter_of_the_matrix),
         dense_test(a_matrix_that_does_not_fit_beside_the_factors_stays_on_the_host),

@@ -1,5 +1,6 @@
 /* Products, triangular solves and panels on each kind of device, against plain loops. The bounds
  * are tight enough to catch FP32 operands rounded to TF32, and sums kept in 16 bits. */
+#include <complex.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -57,6 +58,49 @@ static void check_gemm(yoke_device *device, gemm_function gemm, yoke_gemm job, u
     device_matrix_destroy(&c);
 }
 
+/* Entry (i, j) of op(A), for a complex matrix that is held as a real one of twice the rows. */
+static long double complex complex_entry(const device_matrix *a, bool adjoint, int64_t i,
+                                         int64_t j) {
+    const double *entry = entry_of(a, false, 2 * (adjoint ? j : i), adjoint ? i : j);
+    return entry[0] + (adjoint ? -entry[1] : entry[1]) * I;
+}
+
+static void check_complex_gemm(yoke_device *device, gemm_function gemm, yoke_gemm job,
+                               uint64_t *seed) {
+    int64_t a_rows = job.a_transposed ? job.depth : job.rows;
+    int64_t b_rows = job.b_transposed ? job.columns : job.depth;
+    device_matrix all[] = {
+        device_matrix_create_complex(device, job.operands, a_rows, job.rows + job.depth - a_rows,
+                                     seed),
+        device_matrix_create_complex(device, job.operands, b_rows, job.columns + job.depth - b_rows,
+                                     seed),
+        device_matrix_create_complex(device, job.operands, job.rows, job.columns, seed)};
+    job.a = all[0].address;
+    job.a_leading = all[0].leading / 2;
+    job.b = all[1].address;
+    job.b_leading = all[1].leading / 2;
+    job.c = all[2].address;
+    job.c_leading = all[2].leading / 2;
+    yoke_stream *stream = &device->streams[YOKE_LANE_COMPUTE];
+    assert_queued(stream, gemm(stream, &job));
+    assert_queued(stream, device->backend->finish(stream));
+    double *found = device_matrix_read(&all[2]);
+    for (int64_t j = 0; j < job.columns; j++) {
+        for (int64_t i = 0; i < job.rows; i++) {
+            long double complex exact = complex_entry(&all[2], false, i, j);
+            for (int64_t k = 0; k < job.depth; k++)
+                exact += job.alpha * complex_entry(&all[0], job.a_transposed, i, k) *
+                         complex_entry(&all[1], job.b_transposed, k, j);
+            const double *entry = found + j * all[2].leading + 2 * i;
+            assert_near(entry[0], creall(exact), (double)job.depth + 1, job.depth, job.operands);
+            assert_near(entry[1], cimagl(exact), (double)job.depth + 1, job.depth, job.operands);
+        }
+    }
+    free(found);
+    for (size_t i = 0; i < YOKE_COUNT(all); i++)
+        device_matrix_destroy(&all[i]);
+}
+
 static void check_products(const char *name, gemm_function gemm) {
     static const int64_t shapes[][3] = {{67, 5, 19},   {1, 66, 1},      {64, 64, 16}, {9, 1, 300},
                                         {130, 71, 33}, {256, 192, 128}, {1029, 3, 17}};
@@ -71,6 +115,13 @@ static void check_products(const char *name, gemm_function gemm) {
                                        .alpha = forms == 1 ? -1 : 0.375, .a_transposed = forms & 1,
                                        .b_transposed = forms & 2},
                            &seed);
+    for (yoke_type type = !device->has_fp64; type <= YOKE_TYPE_FP32; type++)
+        for (int forms = 0; forms < 4; forms++)
+            check_complex_gemm(device, gemm,
+                               (yoke_gemm){type, 35, 66, 9, .alpha = -0.5,
+                                           .a_transposed = forms & 1, .b_transposed = forms & 2,
+                                           .is_complex = true},
+                               &seed);
     yoke_context_destroy(device->context);
 }
 

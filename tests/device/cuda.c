@@ -79,8 +79,8 @@ static yoke_status compute(yoke_stream *stream, char *space) {
     YOKE_TRY(yoke_stream_gemm_portable(stream, &product));
     if (!backend->factors(stream->device))
         return YOKE_OK;
-    YOKE_TRY(backend->getrf(
-        stream, &(yoke_getrf){YOKE_TYPE_FP32, 8, 8, space, 8, (int32_t *)(space + 2048)}));
+    YOKE_TRY(backend->getrf(stream, &(yoke_getrf){YOKE_TYPE_FP32, 8, 8, space, 8,
+                                                  .pivots = (int32_t *)(space + 2048)}));
     return backend->trsm(
         stream, &(yoke_trsm){YOKE_TYPE_FP32, 8, 8, space, space + 1024, 8, .b_leading = 8});
 }
@@ -168,7 +168,7 @@ static void workspaces_give_way_when_memory_is_short(void **state) {
     yoke_device *device = open_test_device("cuda:1");
     yoke_stream *stream = &device->streams[YOKE_LANE_URGENT];
     char *panel = allocate(device, PANEL + 8);
-    yoke_getrf job = {YOKE_TYPE_FP32, ROWS, 2, panel, ROWS, (int32_t *)(panel + PANEL)};
+    yoke_getrf job = {YOKE_TYPE_FP32, ROWS, 2, panel, ROWS, .pivots = (int32_t *)(panel + PANEL)};
     assert_queued(stream, device->backend->getrf(stream, &job));
     assert_int_equal(stand_in.frugal_factorisations, 0);
     device->backend->free(device, allocate(device, (size_t)4 * MIB));

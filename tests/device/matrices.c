@@ -54,9 +54,10 @@ void device_matrix_write(const device_matrix *a) {
     free(bytes);
 }
 
-device_matrix device_matrix_create(yoke_device *device, yoke_type type, int64_t rows,
-                                   int64_t columns, uint64_t *seed) {
-    device_matrix a = {device, type, rows, columns, .leading = rows + 3};
+static device_matrix create(yoke_device *device, yoke_type type, int64_t parts, int64_t rows,
+                            int64_t columns, uint64_t *seed) {
+    rows *= parts;
+    device_matrix a = {device, type, rows, columns, .leading = rows + 3 * parts};
     a.values = malloc(extent(&a) * sizeof *a.values);
     assert_non_null(a.values);
     double unit = ldexp(1, -types[type].digits);
@@ -65,10 +66,20 @@ device_matrix device_matrix_create(yoke_device *device, yoke_type type, int64_t 
             (int64_t)i % a.leading < rows ? trunc(2 * test_uniform(seed) / unit) * unit : NAN;
     size_t size = types[type].size;
     assert_ok(device->context,
-              yoke_device_allocate(device, (extent(&a) + 1) * size, &a.allocation));
-    a.address = (char *)a.allocation + size;
+              yoke_device_allocate(device, (extent(&a) + (size_t)parts) * size, &a.allocation));
+    a.address = (char *)a.allocation + (size_t)parts * size;
     device_matrix_write(&a);
     return a;
+}
+
+device_matrix device_matrix_create(yoke_device *device, yoke_type type, int64_t rows,
+                                   int64_t columns, uint64_t *seed) {
+    return create(device, type, 1, rows, columns, seed);
+}
+
+device_matrix device_matrix_create_complex(yoke_device *device, yoke_type type, int64_t rows,
+                                           int64_t columns, uint64_t *seed) {
+    return create(device, type, 2, rows, columns, seed);
 }
 
 void device_matrix_destroy(device_matrix *a) {

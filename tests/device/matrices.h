@@ -27,6 +27,9 @@ typedef struct {
 /* Random entries under 1 in size that use the type's whole precision, with NaN in the gaps. */
 device_matrix device_matrix_create(yoke_device *device, yoke_type type, int64_t rows,
                                    int64_t columns, uint64_t *seed);
+/* The same with a row for each part of an entry. */
+device_matrix device_matrix_create_complex(yoke_device *device, yoke_type type, int64_t rows,
+                                           int64_t columns, uint64_t *seed);
 void device_matrix_destroy(device_matrix *a);
 
 /* Send values to the device. They must be exact in the type. */

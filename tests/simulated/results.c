@@ -75,9 +75,7 @@ static void products_read_each_type_and_layout(void **state) {
                      UPLOAD(own, float, 10, 1),
                      2,
                      2,
-                     2,
-                     false,
-                     false};
+                     .c_leading = 2};
     assert_int_equal(own->card->backend->gemm(own->stream, &job), YOKE_OK);
     ASSERT_HOLDS(own, job.c, float, 16, -0x1p-22F);
     /* A = [1 2; 3 4], stored by rows, and B = [2; 4], stored as a row with a gap. */
@@ -93,7 +91,7 @@ static void products_read_each_type_and_layout(void **state) {
                       3,
                       2,
                       true,
-                      true};
+                      .b_transposed = true};
     assert_int_equal(own->card->backend->gemm(own->stream, &job), YOKE_OK);
     ASSERT_HOLDS(own, job.c, float, 10, 22);
 }
@@ -123,8 +121,12 @@ static void triangles_are_solved_from_either_end(void **state) {
 
 static void a_panel_is_factored_with_pivots(void **state) {
     bench *own = *state;
-    yoke_getrf job = {
-        YOKE_TYPE_FP32, 3, 2, UPLOAD(own, float, 1, -4, 2, 0, 8, 4), 3, UPLOAD(own, int32_t, 0, 0)};
+    yoke_getrf job = {YOKE_TYPE_FP32,
+                      3,
+                      2,
+                      UPLOAD(own, float, 1, -4, 2, 0, 8, 4),
+                      3,
+                      .pivots = UPLOAD(own, int32_t, 0, 0)};
     assert_int_equal(own->card->backend->getrf(own->stream, &job), YOKE_OK);
     ASSERT_HOLDS(own, job.a, float, -4, -0.5F, -0.25F, 8, 8, 0.25F);
     ASSERT_HOLDS(own, job.pivots, int32_t, 2, 3);
@@ -133,12 +135,44 @@ static void a_panel_is_factored_with_pivots(void **state) {
     ASSERT_HOLDS(own, job.a, float, 0, 0, 0, 1, 4, 0.5F);
 }
 
+static void complex_entries_are_conjugated_when_transposed(void **state) {
+    bench *own = *state;
+    const yoke_backend *backend = own->card->backend;
+    /* [1 + 2i; 3i]^H [1; 1 + i] */
+    yoke_gemm product = {YOKE_TYPE_FP32,
+                         1,
+                         1,
+                         2,
+                         1,
+                         UPLOAD(own, float, 1, 2, 0, 3),
+                         UPLOAD(own, float, 1, 0, 1, 1),
+                         UPLOAD(own, float, 0, 0),
+                         2,
+                         2,
+                         1,
+                         true,
+                         .is_complex = true};
+    assert_int_equal(backend->gemm(own->stream, &product), YOKE_OK);
+    ASSERT_HOLDS(own, product.c, float, 4, -5);
+    /* [1 + i; 4i] = [1; (1 - i) / 4] 4i, with its rows exchanged. */
+    yoke_getrf panel = {YOKE_TYPE_FP64,          2,   1, UPLOAD(own, double, 1, 1, 0, 4), 2,
+                        UPLOAD(own, int32_t, 0), true};
+    assert_int_equal(backend->getrf(own->stream, &panel), YOKE_OK);
+    ASSERT_HOLDS(own, panel.a, double, 0, 4, 0.25, -0.25);
+    yoke_trsm solve = {
+        YOKE_TYPE_FP64,    1, 1, panel.a, UPLOAD(own, double, 8, -4), 1, 1, .transposed = true,
+        .is_complex = true};
+    assert_int_equal(backend->trsm(own->stream, &solve), YOKE_OK);
+    ASSERT_HOLDS(own, solve.b, double, 1, 2);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_kernel_takes_effect_when_it_ends),
         cmocka_unit_test(products_read_each_type_and_layout),
         cmocka_unit_test(triangles_are_solved_from_either_end),
         cmocka_unit_test(a_panel_is_factored_with_pivots),
+        cmocka_unit_test(complex_entries_are_conjugated_when_transposed),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }

@@ -1,6 +1,7 @@
 /* An accelerator's steps. Large products, and with a vendor's library the leaves too, go to the
  * back end; the rest are the kernels of factor.cl. A packed operand is its lines one after another,
- * which is the layout that tensor cores read fastest. */
+ * which is the layout that tensor cores read fastest. Packing makes a complex product a real one,
+ * so tensor cores take those too. */
 #include "dense/device/engine.h"
 
 #include <math.h>
@@ -30,6 +31,14 @@ static int64_t groups_for(int64_t items) {
     return yoke_divide_up(items, YOKE_DENSE_GROUP);
 }
 
+static int parts_of(yoke_team team) {
+    return team.engine->real->parts;
+}
+
+static bool is_complex(yoke_team team) {
+    return parts_of(team) == 2;
+}
+
 static bool has_library(yoke_team team) {
     yoke_device *device = yoke_device_engine_of(team)->stream->device;
     return device->backend->factors && device->backend->factors(device);
@@ -39,7 +48,7 @@ static yoke_status launch(yoke_team team, yoke_dense_kernel kernel, const yoke_a
                           int count) {
     const yoke_device_engine *engine = yoke_device_engine_of(team);
     if (!kernel.program)
-        kernel.program = yoke_factor_program(engine->narrow);
+        kernel.program = yoke_factor_program(engine->narrow, is_complex(team));
     return yoke_dense_launch(engine->stream, kernel, arguments, count);
 }
 
@@ -64,22 +73,24 @@ static yoke_type operand_type(yoke_team team, int64_t depth) {
                                                                         : engine->narrow;
 }
 
-/* Pack the rows of a. */
+/* Pack the rows of a left operand, or given as a transposed view, the columns of a right one. */
 static yoke_status pack(yoke_team team, yoke_view a, int64_t rows, int64_t depth, float scale,
                         char *packed) {
     const yoke_type type = operand_type(team, depth);
-    yoke_argument arguments[6] = {yoke_address(a.data), yoke_int64(a.leading), yoke_int64(rows)};
+    const int parts = parts_of(team);
+    const int64_t lines = a.transposed ? rows : parts * rows;
+    yoke_argument arguments[6] = {yoke_address(a.data), yoke_int64(parts * a.leading),
+                                  yoke_int64(lines)};
     int count = a.transposed ? 2 : 3;
-    arguments[count++] = yoke_int32((int32_t)depth);
+    arguments[count++] = yoke_int32((int32_t)(parts * depth));
     arguments[count++] = yoke_float(type == YOKE_TYPE_FP16 ? scale : 1);
     arguments[count++] = yoke_address(packed);
-    yoke_dense_kernel kernel = {.program = yoke_factor_program(type),
+    const int64_t written = lines * yoke_packed_line_bytes(team.engine, depth) / parts;
+    yoke_dense_kernel kernel = {.program = yoke_factor_program(type, is_complex(team)),
                                 .kernel = a.transposed ? "pack_columns" : "pack_rows",
-                                .groups = {a.transposed ? rows : yoke_divide_up(rows, TILE),
-                                           a.transposed ? 1 : yoke_divide_up(depth, TILE)},
-                                .bytes =
-                                    bytes_of(team, rows, depth) +
-                                    (double)(rows * yoke_packed_line_bytes(team.engine, depth))};
+                                .groups = {a.transposed ? lines : yoke_divide_up(lines, TILE),
+                                           a.transposed ? 1 : yoke_divide_up(parts * depth, TILE)},
+                                .bytes = bytes_of(team, rows, depth) + (double)written};
     return launch(team, kernel, arguments, count);
 }
 
@@ -90,8 +101,9 @@ static yoke_status pack_left(yoke_team team, yoke_view a, int64_t rows, int64_t 
 
 static yoke_status multiply_thin(yoke_team team, const yoke_update *update, yoke_shape shape) {
     const yoke_device_engine *engine = yoke_device_engine_of(team);
-    const yoke_device_product job = {.program = yoke_thin_program(engine->stored),
+    const yoke_device_product job = {.program = yoke_thin_program(engine->stored, is_complex(team)),
                                      .type = engine->stored,
+                                     .is_complex = is_complex(team),
                                      .product = yoke_thin_update(update),
                                      .shape = shape};
     return yoke_launch_product(engine->stream, &job);
@@ -115,6 +127,19 @@ static yoke_status narrow_operands(yoke_team team, const yoke_update *update, yo
                                 update->depth, engine->right_scale, scratch);
 }
 
+/* Make the job the real product of a packed A. If B is A's transpose, its columns are the first
+ * line of each of A's rows. */
+static void read_as_packed(yoke_gemm *job, int parts, bool packed_b, bool b_is_a) {
+    job->is_complex = false;
+    job->rows *= parts;
+    job->depth *= parts;
+    job->c_leading *= parts;
+    job->a_transposed = true;
+    job->a_leading = job->depth;
+    job->b_transposed = false;
+    job->b_leading = b_is_a ? parts * job->depth : packed_b ? job->depth : parts * job->b_leading;
+}
+
 /* In a lower update, B is the transpose of A's first rows. */
 static yoke_status multiply(yoke_team team, const yoke_update *update) {
     const yoke_device_engine *engine = yoke_device_engine_of(team);
@@ -130,7 +155,8 @@ static yoke_status multiply(yoke_team team, const yoke_update *update) {
                      .b_leading = update->b.leading,
                      .c_leading = update->c.leading,
                      .a_transposed = update->a.transposed,
-                     .b_transposed = update->b.transposed};
+                     .b_transposed = update->b.transposed,
+                     .is_complex = is_complex(team)};
     const bool narrow = job.operands != engine->stored;
     if (update->rows == 0)
         return YOKE_OK;
@@ -138,14 +164,8 @@ static yoke_status multiply(yoke_team team, const yoke_update *update) {
         return multiply_thin(team, update, YOKE_SHAPE_WHOLE);
     if (narrow)
         YOKE_TRY(narrow_operands(team, update, &job));
-    if (narrow || update->packed_a) {
-        job.a_transposed = true;
-        job.a_leading = update->depth;
-    }
-    if (narrow || (update->packed_a && update->lower)) {
-        job.b_transposed = false;
-        job.b_leading = update->depth;
-    }
+    if (narrow || update->packed_a)
+        read_as_packed(&job, parts_of(team), narrow, update->lower);
     return yoke_stream_gemm(engine->stream, &job);
 }
 
@@ -196,10 +216,11 @@ static yoke_status exchange_rows(yoke_team team, const yoke_exchange *exchange) 
     return YOKE_OK;
 }
 
-/* Both kernels take a triangle and B's address first. */
+/* Both kernels take a triangle and B's address first. A transposed B is read as it lies, so the
+ * triangle is conjugated in its place. */
 static yoke_status launch_solve(yoke_team team, yoke_dense_kernel kernel, const yoke_triangle *t,
-                                void *b, const yoke_argument *rest, int rest_count) {
-    enum { FIRST = 7, MOST_REST = 3 };
+                                yoke_view b, const yoke_argument *rest, int rest_count) {
+    enum { FIRST = 8, MOST_REST = 3 };
     yoke_argument arguments[FIRST + MOST_REST] = {
         yoke_address(t->entries),
         yoke_int64(t->transposed ? t->leading : 1),
@@ -207,7 +228,8 @@ static yoke_status launch_solve(yoke_team team, yoke_dense_kernel kernel, const 
         yoke_int32((int32_t)t->order),
         yoke_int32(t->upper),
         yoke_int32(t->unit),
-        yoke_address(b),
+        yoke_int32(t->transposed != b.transposed),
+        yoke_address(b.data),
     };
     for (int i = 0; i < rest_count; i++)
         arguments[FIRST + i] = rest[i];
@@ -222,7 +244,7 @@ static yoke_status solve_small(yoke_team team, const yoke_triangle *t, yoke_view
     yoke_dense_kernel kernel = {.kernel = "solve_small",
                                 .groups = {groups_for(columns)},
                                 .bytes = 2 * bytes_of(team, t->order, columns)};
-    return launch_solve(team, kernel, t, b.data, rest, YOKE_COUNT(rest));
+    return launch_solve(team, kernel, t, b, rest, YOKE_COUNT(rest));
 }
 
 static yoke_status solve_vectors(yoke_team team, const yoke_triangle *t, void *b, int64_t leading,
@@ -231,7 +253,7 @@ static yoke_status solve_vectors(yoke_team team, const yoke_triangle *t, void *b
     yoke_dense_kernel kernel = {.kernel = "solve_vectors",
                                 .groups = {columns},
                                 .bytes = bytes_of(team, t->order, t->order) * (double)columns};
-    return launch_solve(team, kernel, t, b, &rest, 1);
+    return launch_solve(team, kernel, t, (yoke_view){.data = b}, &rest, 1);
 }
 
 static int64_t leaf_order(yoke_team team, int64_t columns) {
@@ -256,7 +278,8 @@ static yoke_status solve_leaf(yoke_team team, const yoke_triangle *t, void *b, i
                            .b_leading = leading,
                            .upper = t->upper != t->transposed,
                            .transposed = t->transposed,
-                           .unit = t->unit};
+                           .unit = t->unit,
+                           .is_complex = is_complex(team)};
     return engine->stream->device->backend->trsm(engine->stream, &job);
 }
 
@@ -274,8 +297,8 @@ static yoke_status factor_cholesky_leaf(yoke_team team, const yoke_leaf *leaf) {
 
 static yoke_status factor_by_library(yoke_team team, const yoke_leaf *leaf, int64_t first_row) {
     const yoke_device_engine *engine = yoke_device_engine_of(team);
-    const yoke_getrf job = {engine->stored, leaf->rows,    leaf->columns,
-                            leaf->a,        leaf->leading, leaf->pivots};
+    const yoke_getrf job = {engine->stored, leaf->rows,   leaf->columns,   leaf->a,
+                            leaf->leading,  leaf->pivots, is_complex(team)};
     YOKE_TRY(engine->stream->device->backend->getrf(engine->stream, &job));
     const yoke_argument arguments[] = {yoke_address(leaf->pivots), yoke_int32((int32_t)leaf->rows),
                                        yoke_int32(leaf->columns), yoke_int32((int32_t)first_row)};
@@ -345,7 +368,7 @@ yoke_device_engine yoke_device_engine_for(const yoke_engine *host, yoke_precisio
                                 .right_scale = 1};
 }
 
-/* No entry of LU's L is above 1, and none of Cholesky's above the root of the norm. One of U may
+/* No entry of LU's L is above 2, and none of Cholesky's above the root of the norm. One of U may
  * be, by pivot growth, and has room to reach four times the norm. */
 void yoke_device_engine_scale(yoke_device_engine *engine, yoke_method method, double norm) {
     const bool cholesky = method == YOKE_METHOD_CHOLESKY;
@@ -358,8 +381,10 @@ size_t yoke_device_scratch(const yoke_device_engine *engine, int64_t lines, int6
     const int64_t moves = engine->panel_width <= MOST_EXCHANGES_IN_TURN
                               ? 0
                               : yoke_divide_up(engine->panel_width, CHUNK) * CHUNK_BYTES;
-    const int64_t operands = engine->narrow == engine->stored || lines == 0
-                                 ? 0
-                                 : lines * line_bytes(engine->common.narrow, depth) + ALIGNMENT;
+    const int64_t parts = engine->common.real->parts;
+    const int64_t operands =
+        engine->narrow == engine->stored || lines == 0
+            ? 0
+            : parts * lines * line_bytes(engine->common.narrow, parts * depth) + ALIGNMENT;
     return (size_t)yoke_max(moves, operands);
 }

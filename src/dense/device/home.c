@@ -4,15 +4,11 @@
 #include "base/memory.h"
 #include "device/device.h"
 
-static size_t bytes_of(int64_t entries) {
-    return (size_t)entries * sizeof(double);
-}
-
 yoke_status yoke_home_create(yoke_context *context, yoke_operator *a, yoke_device *device) {
     if (device->context != context)
         return yoke_fail(context, YOKE_ERR_ARGUMENT, "the matrix's device is of another context");
     void *shadow = NULL;
-    YOKE_TRY(yoke_reserve(context, (double)a->n * (double)a->stored.leading * sizeof(double),
+    YOKE_TRY(yoke_reserve(context, (double)a->n * (double)a->stored.leading * a->stored.size,
                           "the matrix", &shadow));
     yoke_memory_expect_sparse(shadow);
     a->home = (yoke_home){device, a->stored.data, false};
@@ -29,13 +25,14 @@ void yoke_home_destroy(yoke_operator *a) {
 /* Pieces of so many entries each, `apart` entries from one to the next. */
 static yoke_status reveal(const yoke_operator *a, int64_t first, int64_t entries, int64_t pieces,
                           int64_t apart) {
-    const yoke_transfer transfer = {.target = a->stored.data + bytes_of(first),
-                                    .source = (const char *)a->home.address + bytes_of(first),
+    const int64_t size = a->stored.size;
+    const yoke_transfer transfer = {.target = a->stored.data + first * size,
+                                    .source = (const char *)a->home.address + first * size,
                                     .source_device = a->home.device,
-                                    .bytes = bytes_of(entries),
+                                    .bytes = (size_t)(entries * size),
                                     .rows = (size_t)pieces,
-                                    .target_pitch = bytes_of(apart),
-                                    .source_pitch = bytes_of(apart)};
+                                    .target_pitch = (size_t)(apart * size),
+                                    .source_pitch = (size_t)(apart * size)};
     return yoke_device_copy(a->home.device, &transfer);
 }
 
@@ -50,7 +47,8 @@ yoke_status yoke_home_reveal_samples(const yoke_operator *a, const int64_t *colu
 yoke_status yoke_home_reveal(yoke_operator *a) {
     if (!yoke_operator_hidden(a))
         return YOKE_OK;
-    YOKE_TRY(yoke_memory_check(a->home.device->context, (double)a->n * (double)bytes_of(a->n),
+    YOKE_TRY(yoke_memory_check(a->home.device->context,
+                               (double)a->n * (double)(a->n * a->stored.size),
                                "the host's copy of the matrix"));
     YOKE_TRY(reveal(a, 0, a->n, a->n, a->stored.leading));
     a->home.revealed = true;
@@ -61,19 +59,21 @@ yoke_status yoke_home_reveal(yoke_operator *a) {
 static yoke_status copy_matrix(yoke_device *device, yoke_transfer transfer, yoke_matrix target,
                                yoke_matrix source) {
     const bool by_rows = source.order == YOKE_ROW_MAJOR;
+    const size_t size = (size_t)yoke_parts(source.field) * sizeof(double);
     if (source.rows == 0 || source.columns == 0)
         return YOKE_OK;
     transfer.target = target.data;
     transfer.source = source.data;
-    transfer.bytes = bytes_of(by_rows ? source.columns : source.rows);
+    transfer.bytes = size * (size_t)(by_rows ? source.columns : source.rows);
     transfer.rows = (size_t)(by_rows ? source.rows : source.columns);
-    transfer.target_pitch = bytes_of(target.leading);
-    transfer.source_pitch = bytes_of(source.leading);
+    transfer.target_pitch = size * (size_t)target.leading;
+    transfer.source_pitch = size * (size_t)source.leading;
     return yoke_device_copy(device, &transfer);
 }
 
 yoke_status yoke_home_fetch(yoke_device *device, yoke_matrix there, bool copy, yoke_matrix *here) {
-    YOKE_TRY(yoke_matrix_create(device->context, there.rows, there.columns, there.order, here));
+    YOKE_TRY(yoke_matrix_create_in(device->context, there.field, there.rows, there.columns,
+                                   there.order, here));
     return copy ? copy_matrix(device, (yoke_transfer){.source_device = device}, *here, there)
                 : YOKE_OK;
 }

@@ -1,6 +1,9 @@
 /* Kernels that read a matrix once: products with a few vectors, and conversion. The host defines
  * `real`, the matrix's type; `converted`, the type that it is converted to; and one of
- * MATRIX_STORED, MATRIX_STREAM and MATRIX_TUNABLE. Every group has GROUP items. */
+ * MATRIX_STORED, MATRIX_STREAM and MATRIX_TUNABLE. Every group has GROUP items.
+ *
+ * A caller's matrix may be aligned only to its reals, so memory is read by parts. Leading
+ * dimensions count entries, and a complex matrix's scales and magnitudes have each value twice. */
 
 #define GROUP 256
 #define WARP 32
@@ -8,12 +11,16 @@
 
 enum { WHOLE, UPPER, UNIT_LOWER };
 
+yoke_function entry load_entry(const yoke_global real *from, int64_t index) {
+    return entry_of(from[PARTS * index], from[PARTS * index + PARTS - 1]);
+}
+
 /* Entry (i, first + j). A stored source starts at column first. A generator's is its tables, each
  * `leading` long, as in hpl_matrix.h. */
-yoke_function real entry_of(const yoke_global real *source, int64_t leading, real parameter,
-                            int64_t first, int64_t i, int64_t j) {
+yoke_function entry entry_at(const yoke_global real *source, int64_t leading, real parameter,
+                             int64_t first, int64_t i, int64_t j) {
 #if defined(MATRIX_STORED)
-    return source[i + j * leading];
+    return load_entry(source, i + j * leading);
 #else
     const yoke_global real *diagonal = source + leading;
     j += first;
@@ -37,10 +44,15 @@ yoke_function real lost_in_sum(real a, real b) {
     return (a - (sum - from_b)) + (b - from_b);
 }
 
+/* sum + Re(a b) */
+yoke_function real add_real_part(real sum, entry a, entry b) {
+    return re_of(less_product(entry_of(sum, 0), scaled(a, -1), b));
+}
+
 /* y -= A x or y -= A^T x, and magnitudes += |A| |x|. In FP64 the sums are compensated, and what y
  * cannot hold is added to low. low, magnitudes and the scales may be NULL.
  *
- * A group takes VECTORS vectors and a few entries of y. Its items divide each sum among them, and
+ * A group takes VECTORS vectors and a few numbers of y. Its items divide each sum among them, and
  * are laid out so that neighbours read neighbouring rows. */
 yoke_kernel void subtract_product(const yoke_global real *source, int64_t leading, real parameter,
                                   int64_t first, int64_t rows, int64_t columns, int transposed,
@@ -58,7 +70,7 @@ yoke_kernel void subtract_product(const yoke_global real *source, int64_t leadin
     const int first_vector = (int)(yoke_group_id(0) % batches) * VECTORS;
     const int64_t out =
         yoke_group_id(0) / batches * (GROUP / sharers) + (transposed ? id / WARP : id % WARP);
-    const bool in_range = out < (transposed ? columns : rows);
+    const bool in_range = out < PARTS * (transposed ? columns : rows);
     const int64_t depth = in_range ? (transposed ? rows : columns) : 0;
 
     real sums[VECTORS] = {0};
@@ -66,27 +78,30 @@ yoke_kernel void subtract_product(const yoke_global real *source, int64_t leadin
     real sizes[VECTORS] = {0};
 #pragma unroll 4
     for (int64_t k = share; k < depth; k += sharers) {
-        const int64_t i = transposed ? k : out;
-        const int64_t j = transposed ? out : k;
-        real entry = entry_of(source, leading, parameter, first, i, j);
+        const int64_t i = transposed ? k : out / PARTS;
+        const int64_t j = transposed ? out / PARTS : k;
+        entry a = conjugate_if(entry_at(source, leading, parameter, first, i, j), transposed);
         if (row_scale)
-            entry = entry * row_scale[i] * column_scale[j];
+            a = scaled(scaled(a, row_scale[PARTS * i]), column_scale[PARTS * j]);
         if ((shape == UPPER && i > j) || (shape == UNIT_LOWER && i <= j))
-            entry = (real)(i == j);
+            a = entry_of(i == j, 0);
+        /* The imaginary part of a x is the real part of -i a x. */
+        if (out % PARTS)
+            a = entry_of(im_of(a), -re_of(a));
 #pragma unroll
         for (int v = 0; v < VECTORS; v++) {
             if (first_vector + v >= count)
                 continue;
-            const real weight = x[k + (first_vector + v) * x_leading];
+            const entry weight = load_entry(x, k + (first_vector + v) * x_leading);
             if (sizeof(real) == sizeof(float)) {
-                sums[v] = fma(entry, weight, sums[v]);
+                sums[v] = add_real_part(sums[v], a, weight);
                 continue;
             }
-            const real term = fma(entry, weight, carries[v]);
+            const real term = add_real_part(carries[v], a, weight);
             const real sum = sums[v] + term;
             carries[v] = term - (sum - sums[v]);
             sums[v] = sum;
-            sizes[v] = fma(fabs(entry), fabs(weight), sizes[v]);
+            sizes[v] = fma(size_of(a), size_of(weight), sizes[v]);
         }
     }
 
@@ -97,7 +112,7 @@ yoke_kernel void subtract_product(const yoke_global real *source, int64_t leadin
         parts[2][id] = sizes[v];
         yoke_barrier();
         if (share == 0 && in_range && first_vector + v < count) {
-            const int64_t at = out + (first_vector + v) * y_leading;
+            const int64_t at = out + (first_vector + v) * PARTS * y_leading;
             real total = y[at];
             real lost = 0;
             real size = 0;
@@ -124,12 +139,14 @@ yoke_kernel void convert(const yoke_global real *source, int64_t leading, real p
                          yoke_global converted *target, int64_t target_leading) {
     const int64_t j = yoke_global_id(1);
     for (int64_t i = yoke_global_id(0); i < padded; i += yoke_group_count(0) * GROUP) {
-        real entry = (real)(i == first + j);
+        entry a = entry_of(i == first + j, 0);
         if (i < n && first + j < n) {
-            entry = entry_of(source, leading, parameter, first, i, j);
+            a = entry_at(source, leading, parameter, first, i, j);
             if (row_scale)
-                entry = entry * row_scale[i] * column_scale[j];
+                a = scaled(scaled(a, row_scale[PARTS * i]), column_scale[PARTS * j]);
         }
-        target[i + j * target_leading] = (converted)entry;
+        for (int part = 0; part < PARTS; part++)
+            target[PARTS * (i + j * target_leading) + part] =
+                (converted)(part ? im_of(a) : re_of(a));
     }
 }

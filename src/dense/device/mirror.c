@@ -17,11 +17,12 @@ yoke_status yoke_mirror_create(yoke_operator *a, const yoke_factors *factors) {
     const yoke_view stored = a->stored;
     const int64_t count = stored.data ? (a->n - 1) * stored.leading + a->n : a->tables.count;
     void *entries = stored.data ? stored.data : (void *)a->tables.words;
+    const size_t size = (size_t)a->fp64.real->size;
     a->mirror.factors = factors;
-    YOKE_TRY(a->home.device ? yoke_array_create_on(a->home.device, a->home.address, count,
-                                                   sizeof(double), &a->mirror.entries)
-                            : yoke_array_create(factors->context, entries, count, sizeof(double),
-                                                NULL, &a->mirror.entries));
+    YOKE_TRY(
+        a->home.device
+            ? yoke_array_create_on(a->home.device, a->home.address, count, size, &a->mirror.entries)
+            : yoke_array_create(factors->context, entries, count, size, NULL, &a->mirror.entries));
     yoke_array_keep(a->mirror.entries);
     return YOKE_OK;
 }
@@ -50,7 +51,8 @@ static int64_t source_leading(const yoke_operator *a) {
 typedef struct {
     const yoke_operator *a;
     const yoke_thin_product *product;
-    int64_t length;
+    int parts;
+    int64_t length; /* in numbers */
     int scales, inputs, sums;
     double *vectors;
     yoke_array *array;
@@ -69,24 +71,25 @@ static yoke_status multiply_part(yoke_stream *stream, void *const *data, const v
     const yoke_thin_product *whole = work->product;
     const double *inputs = data[INPUTS];
     const int64_t block = whole->count * work->length;
-    double *y = (double *)data[SUMS] + (whole->transposed ? columns->begin : 0);
+    const int64_t first = work->parts * columns->begin;
+    const yoke_type stored = work->a->mirror.factors->offload.engine.stored;
+    double *y = (double *)data[SUMS] + (whole->transposed ? first : 0);
     const yoke_device_product job = {
-        .program =
-            yoke_matrix_program(work->a->source, work->a->mirror.factors->offload.engine.stored),
+        .program = yoke_matrix_program(work->a->source, stored, work->parts == 2),
         .type = YOKE_TYPE_FP64,
+        .is_complex = work->parts == 2,
         .product = {.a = data[SOURCE],
                     .leading = source_leading(work->a),
                     .rows = whole->rows,
                     .columns = columns->end - columns->begin,
                     .transposed = whole->transposed,
                     .row_scale = work->scales ? inputs : NULL,
-                    .column_scale = work->scales ? inputs + work->length + columns->begin : NULL,
+                    .column_scale = work->scales ? inputs + work->length + first : NULL,
                     .count = whole->count,
-                    .x = inputs + work->scales * work->length +
-                         (whole->transposed ? 0 : columns->begin),
-                    .x_leading = work->length,
+                    .x = inputs + work->scales * work->length + (whole->transposed ? 0 : first),
+                    .x_leading = work->length / work->parts,
                     .y = y,
-                    .y_leading = work->length,
+                    .y_leading = work->length / work->parts,
                     .carry = y + block,
                     .magnitudes = whole->magnitudes ? y + 2 * block : NULL},
         .generated = !work->a->stored.data,
@@ -119,8 +122,9 @@ static yoke_status submit_parts(const exchange *work) {
                                 .argument_size = sizeof columns,
                                 .accesses = accesses,
                                 .access_count = YOKE_COUNT(accesses),
-                                .flops = 2 * entries * work->product->count,
-                                .bytes = a->stored.data ? entries * sizeof(double) : 0};
+                                .flops =
+                                    yoke_flops_per_term(factors) * entries * work->product->count,
+                                .bytes = a->stored.data ? entries * a->stored.size : 0};
         YOKE_TRY(yoke_task_submit(factors->context, &task));
     }
     return YOKE_OK;
@@ -131,25 +135,27 @@ static double *vector_of(const exchange *work, int index) {
 }
 
 static void gather_inputs(const exchange *work, const void *row_scale, const void *column_scale) {
-    const size_t bytes = (size_t)work->a->n * sizeof(double);
+    const size_t bytes = (size_t)yoke_operator_numbers(work->a) * sizeof(double);
     if (work->scales) {
         memcpy(vector_of(work, 0), row_scale, bytes);
         memcpy(vector_of(work, 1), column_scale, bytes);
     }
     for (int v = 0; v < work->inputs - work->scales; v++)
         memcpy(vector_of(work, work->scales + v),
-               (const double *)work->product->x + v * work->product->x_leading, bytes);
+               (const double *)work->product->x + v * work->product->x_leading * work->parts,
+               bytes);
 }
 
-/* Entries begin to end - 1 of each vector. */
+/* Numbers begin to end - 1 of each vector. */
 static yoke_status add_sums(yoke_worker *worker, int64_t begin, int64_t end, void *argument) {
     (void)worker;
     const exchange *work = argument;
     const yoke_thin_product *product = work->product;
     const yoke_mix *mix = &work->a->mirror.factors->offload.mix;
     const int64_t block = product->count * work->length;
+    const int64_t leading = work->parts * product->y_leading;
     for (int v = 0; v < product->count; v++) {
-        double *y = (double *)product->y + v * product->y_leading;
+        double *y = (double *)product->y + v * leading;
         for (int64_t i = begin; i < end; i++) {
             double lost = 0;
             for (int owner = 0; owner < yoke_mix_accelerators(mix); owner++) {
@@ -159,7 +165,7 @@ static yoke_status add_sums(yoke_worker *worker, int64_t begin, int64_t end, voi
                 lost += (y[i] - (total - taken)) + (sums[0] - taken) + sums[block];
                 y[i] = total;
                 if (product->magnitudes)
-                    ((double *)product->magnitudes)[v * product->y_leading + i] += sums[2 * block];
+                    ((double *)product->magnitudes)[v * leading + i] += sums[2 * block];
             }
             y[i] += lost;
         }
@@ -171,7 +177,8 @@ static yoke_status add_sums(yoke_worker *worker, int64_t begin, int64_t end, voi
  */
 static yoke_status with_vectors(exchange *work, int count, yoke_workspace *memory) {
     yoke_context *context = work->a->mirror.factors->context;
-    work->length = yoke_round_up(work->a->n, 32);
+    work->parts = work->a->fp64.real->parts;
+    work->length = work->parts * yoke_round_up(work->a->n, 32);
     const size_t bytes = (size_t)work->length * sizeof(double);
     YOKE_TRY(yoke_workspace_take(context, (double)bytes * count, "the residuals", memory));
     work->vectors = memset(memory->data, 0, bytes * (size_t)count);
@@ -193,7 +200,8 @@ yoke_status yoke_mirror_multiply(const yoke_operator *a, const yoke_thin_product
         yoke_array_destroy(work.array);
     }
     if (status == YOKE_OK)
-        status = yoke_parallel_for(yoke_context_worker(context), "add residuals", a->n,
+        status = yoke_parallel_for(yoke_context_worker(context), "add residuals",
+                                   yoke_operator_numbers(a),
                                    32768 / (accelerators * product->count), add_sums, &work);
     yoke_workspace_return(context, &memory);
     return status;
@@ -217,17 +225,17 @@ static yoke_status convert_run(yoke_team team, const yoke_job *job, void *const 
         yoke_int64(a->n),
         yoke_int64(factors->padded),
         yoke_address(scales),
-        yoke_address(scales && first < a->n ? scales + work->length + first : NULL),
+        yoke_address(scales && first < a->n ? scales + work->length + work->parts * first : NULL),
         yoke_address(data[YOKE_JOB_VALUES]),
         yoke_int64(factors->values.leading),
     };
     const double entries = (double)factors->padded * (double)columns;
     const yoke_dense_kernel kernel = {
-        .program = yoke_matrix_program(a->source, engine->stored),
+        .program = yoke_matrix_program(a->source, engine->stored, a->stored.is_complex),
         .kernel = "convert",
         .groups = {yoke_divide_up(factors->padded, YOKE_DENSE_GROUP * ROWS_AN_ITEM), columns},
         .flops = a->stored.data ? 0 : entries * YOKE_GENERATOR_FLOPS,
-        .bytes = entries * (factors->values.size + (a->stored.data ? 8 : 0))};
+        .bytes = entries * (factors->values.size + (a->stored.data ? a->stored.size : 0))};
     return yoke_dense_launch(engine->stream, kernel, arguments, YOKE_COUNT(arguments));
 }
 

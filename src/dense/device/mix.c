@@ -135,21 +135,26 @@ static yoke_status add_up(yoke_context *context, const yoke_mix *mix, yoke_preci
 
 static double operations(const yoke_demand *demand) {
     const double n = (double)demand->n;
-    return n * n * (2 * n / 3 + 2 * (double)demand->right_hand_sides);
+    const int parts = yoke_parts(demand->field);
+    return parts * parts * n * n * (2 * n / 3 + 2 * (double)demand->right_hand_sides);
+}
+
+/* In the matrix. */
+static double numbers(const yoke_demand *demand) {
+    return yoke_parts(demand->field) * (double)demand->n * (double)demand->n;
 }
 
 static yoke_status estimate_alone(yoke_context *context, const yoke_demand *demand,
                                   double *seconds) {
     double rate = 0;
     YOKE_TRY(cpu_rate(context, demand->cpu_precision, &rate));
-    const double n = (double)demand->n;
     yoke_device_rates host;
     YOKE_TRY(cpu_rates(context, &host));
-    *seconds = operations(demand) / rate + 4 * 12 * n * n / host.memory_bandwidth;
+    *seconds = operations(demand) / rate + 4 * 12 * numbers(demand) / host.memory_bandwidth;
     if (demand->fitted)
         *seconds = operations(demand) / rate;
     if (demand->home)
-        *seconds += 8 * n * n / yoke_device_known_rates(demand->home).download_bandwidth;
+        *seconds += 8 * numbers(demand) / yoke_device_known_rates(demand->home).download_bandwidth;
     return YOKE_OK;
 }
 
@@ -166,14 +171,14 @@ static yoke_status estimate(yoke_context *context, const yoke_demand *demand, co
     totals sum;
     YOKE_TRY(add_up(context, mix, precision, demand->n, &sum));
     const double n = (double)demand->n;
-    const double factors = n * n * (precision == YOKE_PRECISION_FP64 ? 8 : 4);
-    const double matrix = demand->benchmark ? 0 : 8 * n * n;
+    const double factors = numbers(demand) * (precision == YOKE_PRECISION_FP64 ? 8 : 4);
+    const double matrix = demand->benchmark ? 0 : 8 * numbers(demand);
     const double steps = steps_needed(demand, precision);
     yoke_device_rates host;
     YOKE_TRY(cpu_rates(context, &host));
     const bool mirrored = sum.all_fp64 && factors + matrix < sum.memory_bytes;
     double pass = factors / sum.bandwidth +
-                  (mirrored ? matrix / sum.bandwidth : 8 * n * n / host.memory_bandwidth);
+                  (mirrored ? matrix / sum.bandwidth : 8 * numbers(demand) / host.memory_bandwidth);
     const double links = fmin(sum.link * sum.accelerators, host.memory_bandwidth);
     double copies = (demand->home ? 0 : mirrored ? matrix : factors) / links;
     /* A broadcast is a quarter of the factors' bytes, and may find a link twice the host's. */

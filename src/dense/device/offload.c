@@ -65,6 +65,10 @@ static double column_bytes(const yoke_factors *factors) {
     return (double)factors->values.leading * factors->values.size;
 }
 
+static double vector_bytes(const yoke_factors *factors) {
+    return (double)(factors->padded * factors->engine.real->parts) * sizeof(double);
+}
+
 /* Every owner gets a block column, if need be one of padding. */
 static void choose_shape(yoke_factors *factors) {
     const yoke_mix *mix = &factors->offload.mix;
@@ -127,7 +131,7 @@ int64_t yoke_message_start(const yoke_factors *factors, int64_t step) {
 /* What the mirror adds to each column on a device. */
 static double mirrored_bytes(const yoke_factors *factors, const yoke_device *device) {
     const yoke_operator *a = factors->options.stored;
-    return !a || device == a->home.device ? 0 : (double)a->stored.leading * sizeof(double);
+    return !a || device == a->home.device ? 0 : (double)a->stored.leading * a->stored.size;
 }
 
 static double most_mirrored_bytes(const yoke_factors *factors) {
@@ -166,7 +170,7 @@ static double fullness(const yoke_factors *factors, bool mirrored, double vector
     const double beside =
         (double)yoke_message_start(factors, offload->messages) +
         2 * (double)yoke_device_scratch(&offload->engine, factors->padded + width, width) +
-        vectors * (double)factors->padded * sizeof(double);
+        vectors * vector_bytes(factors);
     double most = 0;
     for (int i = 0; i < yoke_mix_accelerators(&offload->mix); i++) {
         const yoke_device *device = offload->mix.devices[i];
@@ -217,14 +221,13 @@ static void choose_mirror(yoke_factors *factors) {
     for (int i = 0; i < yoke_mix_accelerators(&offload->mix); i++)
         offload->mirrored &= offload->mix.devices[i]->has_fp64;
     if (!a) {
-        offload->mirrored &= 2 * MIRROR_VECTORS * (double)factors->padded * sizeof(double) <=
-                             least_room(&offload->mix);
+        offload->mirrored &=
+            2 * MIRROR_VECTORS * vector_bytes(factors) <= least_room(&offload->mix);
         offload->converts = offload->mirrored && offload->fullness <= 1;
         return;
     }
-    offload->mirrored &=
-        most_mirrored_bytes(factors) <= 2.0 * (double)factors->padded * sizeof(double) &&
-        fullness(factors, true, MIRROR_VECTORS) <= 1;
+    offload->mirrored &= most_mirrored_bytes(factors) <= 2.0 * vector_bytes(factors) &&
+                         fullness(factors, true, MIRROR_VECTORS) <= 1;
     /* A device converts only what lies together in memory. FP64 factors keep LAPACK's pivots. */
     if (offload->mirrored && a->stored.transposed && options->precision != YOKE_PRECISION_FP64)
         options->transposed = true;

@@ -9,43 +9,55 @@ enum { WARP = 32, VECTORS = 4 };
 
 extern const char yoke_factor_source[], yoke_matrix_source[];
 
-#define FACTOR(name, real, narrow)                                                                 \
-    { "factor-" name, "#define real " real "\n#define NARROW_" narrow "\n", yoke_factor_source }
-#define MATRIX(name, real, converted, source)                                                      \
+#define FACTOR(name, real, narrow, field)                                                          \
+    {                                                                                              \
+        "factor-" name, "#define real " real "\n#define NARROW_" narrow "\n" field,                \
+            yoke_factor_source                                                                     \
+    }
+#define MATRIX(name, real, converted, source, field)                                               \
     {                                                                                              \
         "matrix-" name,                                                                            \
-            "#define real " real "\n#define converted " converted "\n#define MATRIX_" source "\n", \
+            "#define real " real "\n#define converted " converted "\n#define MATRIX_" source       \
+            "\n" field,                                                                            \
             yoke_matrix_source                                                                     \
     }
 
-enum { FIRST_MATRIX = YOKE_TYPE_BF16 + 1, THIN_FP32 = FIRST_MATRIX + 2 * YOKE_SOURCE_COUNT };
+/* The programs that each field has, in the order of the enumeration below. */
+#define IN_FIELD(suffix, field)                                                                    \
+    FACTOR("fp64" suffix, "double", "REAL", field), FACTOR("fp32" suffix, "float", "REAL", field), \
+        FACTOR("fp16" suffix, "float", "FP16", field),                                             \
+        FACTOR("bf16" suffix, "float", "BF16", field),                                             \
+        MATRIX("stored-fp64" suffix, "double", "double", "STORED", field),                         \
+        MATRIX("stored-fp32" suffix, "double", "float", "STORED", field),                          \
+        MATRIX("factors-fp32" suffix, "float", "float", "STORED", field)
+
+enum { STORED = YOKE_TYPE_BF16 + 1, THIN_FP32 = STORED + 2, IN_EACH_FIELD };
+enum { STREAM = 2 * IN_EACH_FIELD, TUNABLE = STREAM + 2 };
 
 static const yoke_program_text programs[] = {
-    [YOKE_TYPE_FP64] = FACTOR("fp64", "double", "REAL"),
-    [YOKE_TYPE_FP32] = FACTOR("fp32", "float", "REAL"),
-    [YOKE_TYPE_FP16] = FACTOR("fp16", "float", "FP16"),
-    [YOKE_TYPE_BF16] = FACTOR("bf16", "float", "BF16"),
-    [FIRST_MATRIX + 2 * YOKE_SOURCE_STORED] = MATRIX("stored-fp64", "double", "double", "STORED"),
-    MATRIX("stored-fp32", "double", "float", "STORED"),
-    [FIRST_MATRIX + 2 * YOKE_SOURCE_STREAM] = MATRIX("stream-fp64", "double", "double", "STREAM"),
-    MATRIX("stream-fp32", "double", "float", "STREAM"),
-    [FIRST_MATRIX + 2 * YOKE_SOURCE_TUNABLE] =
-        MATRIX("tunable-fp64", "double", "double", "TUNABLE"),
-    MATRIX("tunable-fp32", "double", "float", "TUNABLE"),
-    [THIN_FP32] = MATRIX("factors-fp32", "float", "float", "STORED"),
+    IN_FIELD("", ""),
+    IN_FIELD("-complex", "#define COMPLEX\n"),
+    [STREAM] = MATRIX("stream-fp64", "double", "double", "STREAM", ""),
+    MATRIX("stream-fp32", "double", "float", "STREAM", ""),
+    [TUNABLE] = MATRIX("tunable-fp64", "double", "double", "TUNABLE", ""),
+    MATRIX("tunable-fp32", "double", "float", "TUNABLE", ""),
 };
 
-const yoke_program_text *yoke_factor_program(yoke_type narrow) {
-    return &programs[narrow];
+const yoke_program_text *yoke_factor_program(yoke_type narrow, bool is_complex) {
+    return &programs[is_complex * IN_EACH_FIELD + narrow];
 }
 
-const yoke_program_text *yoke_matrix_program(yoke_source source, yoke_type converted) {
-    return &programs[FIRST_MATRIX + 2 * source + (converted == YOKE_TYPE_FP32)];
+const yoke_program_text *yoke_matrix_program(yoke_source source, yoke_type converted,
+                                             bool is_complex) {
+    static const int firsts[YOKE_SOURCE_COUNT] = {[YOKE_SOURCE_STORED] = STORED,
+                                                  [YOKE_SOURCE_STREAM] = STREAM,
+                                                  [YOKE_SOURCE_TUNABLE] = TUNABLE};
+    return &programs[is_complex * IN_EACH_FIELD + firsts[source] + (converted == YOKE_TYPE_FP32)];
 }
 
-const yoke_program_text *yoke_thin_program(yoke_type stored) {
-    return stored == YOKE_TYPE_FP32 ? &programs[THIN_FP32]
-                                    : yoke_matrix_program(YOKE_SOURCE_STORED, stored);
+const yoke_program_text *yoke_thin_program(yoke_type stored, bool is_complex) {
+    return stored == YOKE_TYPE_FP32 ? &programs[is_complex * IN_EACH_FIELD + THIN_FP32]
+                                    : yoke_matrix_program(YOKE_SOURCE_STORED, stored, is_complex);
 }
 
 const yoke_program_text *yoke_dense_program_at(int index) {
@@ -88,15 +100,16 @@ yoke_status yoke_launch_product(yoke_stream *stream, const yoke_device_product *
         yoke_address(product->carry),
         yoke_address(product->magnitudes),
     };
+    const int parts = 1 + job->is_complex;
     const int64_t groups = product->transposed
-                               ? yoke_divide_up(product->columns, YOKE_DENSE_GROUP / WARP)
-                               : yoke_divide_up(product->rows, WARP);
-    const double entries = (double)product->rows * (double)product->columns;
+                               ? yoke_divide_up(parts * product->columns, YOKE_DENSE_GROUP / WARP)
+                               : yoke_divide_up(parts * product->rows, WARP);
+    const double numbers = parts * (double)product->rows * (double)product->columns;
     yoke_dense_kernel kernel = {.program = job->program,
                                 .kernel = "subtract_product",
                                 .groups = {groups * yoke_divide_up(product->count, VECTORS)},
-                                .flops = entries * (product->count * (wide ? 14 : 2) +
+                                .flops = numbers * (parts * product->count * (wide ? 14 : 2) +
                                                     job->generated * YOKE_GENERATOR_FLOPS),
-                                .bytes = job->generated ? 0 : entries * (wide ? 8 : 4)};
+                                .bytes = job->generated ? 0 : numbers * (wide ? 8 : 4)};
     return yoke_dense_launch(stream, kernel, arguments, YOKE_COUNT(arguments));
 }

@@ -6,13 +6,15 @@
 #include "device/program.h"
 
 /* factor.cl, for updates whose operands have this type. */
-const yoke_program_text *yoke_factor_program(yoke_type narrow);
+const yoke_program_text *yoke_factor_program(yoke_type narrow, bool is_complex);
 
-/* matrix.cl, for an FP64 matrix from this source that is converted to FP64 or FP32. */
-const yoke_program_text *yoke_matrix_program(yoke_source source, yoke_type converted);
+/* matrix.cl, for an FP64 matrix from this source that is converted to FP64 or FP32. Only a
+ * stored one may be complex. */
+const yoke_program_text *yoke_matrix_program(yoke_source source, yoke_type converted,
+                                             bool is_complex);
 
 /* matrix.cl, for products with factors of this type. */
-const yoke_program_text *yoke_thin_program(yoke_type stored);
+const yoke_program_text *yoke_thin_program(yoke_type stored, bool is_complex);
 
 /* Every variant, from 0; NULL past the last. */
 const yoke_program_text *yoke_dense_program_at(int index);
@@ -33,6 +35,7 @@ typedef enum { YOKE_SHAPE_WHOLE, YOKE_SHAPE_UPPER, YOKE_SHAPE_UNIT_LOWER } yoke_
 typedef struct {
     const yoke_program_text *program;
     yoke_type type;
+    bool is_complex;
     yoke_thin_product product;
     yoke_shape shape;
     bool generated; /* then product.a is the generator's tables, and these two apply */

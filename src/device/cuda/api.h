@@ -35,7 +35,7 @@
 #define CUDA_BLAS_FUNCTIONS(X)                                                                     \
     X(cublasCreate) X(cublasDestroy) X(cublasGetStatusString) X(cublasSetStream)                   \
     X(cublasSetWorkspace) X(cublasSetMathMode) X(cublasGemmEx_64) X(cublasStrsm_64)                \
-    X(cublasDtrsm_64)
+    X(cublasDtrsm_64) X(cublasCtrsm_64) X(cublasZtrsm_64)
 
 #define CUDA_SOLVER_FUNCTIONS(X)                                                                   \
     X(cusolverDnCreate) X(cusolverDnDestroy) X(cusolverDnSetStream) X(cusolverDnCreateParams)      \

@@ -30,12 +30,12 @@ size_t cuda_blas_workspace_bytes(const cuda_card *card) {
     return (size_t)(card->capability >= 90 ? 32 : 4) << 20;
 }
 
-cudaDataType cuda_data_type(yoke_type type) {
-    static const cudaDataType types[] = {[YOKE_TYPE_FP64] = CUDA_R_64F,
-                                         [YOKE_TYPE_FP32] = CUDA_R_32F,
-                                         [YOKE_TYPE_FP16] = CUDA_R_16F,
-                                         [YOKE_TYPE_BF16] = CUDA_R_16BF};
-    return types[type];
+cudaDataType cuda_data_type(yoke_type type, bool is_complex) {
+    static const cudaDataType types[][2] = {[YOKE_TYPE_FP64] = {CUDA_R_64F, CUDA_C_64F},
+                                            [YOKE_TYPE_FP32] = {CUDA_R_32F, CUDA_C_32F},
+                                            [YOKE_TYPE_FP16] = {CUDA_R_16F},
+                                            [YOKE_TYPE_BF16] = {CUDA_R_16BF}};
+    return types[type][is_complex];
 }
 
 static yoke_status check(yoke_stream *stream, cublasStatus_t result, const char *call) {
@@ -90,25 +90,27 @@ static yoke_status get_handle(yoke_stream *stream, cublasHandle_t *handle) {
     return status;
 }
 
-static cublasOperation_t operation(bool transposed) {
-    return transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
+static cublasOperation_t operation(bool transposed, bool is_complex) {
+    return !transposed ? CUBLAS_OP_N : is_complex ? CUBLAS_OP_C : CUBLAS_OP_T;
 }
 
 static yoke_status multiply(yoke_stream *stream, const yoke_gemm *job) {
     cublasHandle_t handle = NULL;
     CUDA_TRY(get_handle(stream, &handle));
-    /* The scalars have the type of the sums, and are read before the call returns. */
+    /* The scalars have the type of the sums, and are read before the call returns. A real one
+     * is the first half of a complex one. */
     bool wide = job->operands == YOKE_TYPE_FP64;
-    const double wide_scalars[] = {job->alpha, 1};
-    const float scalars[] = {(float)job->alpha, 1};
+    const cuDoubleComplex wide_scalars[] = {{job->alpha, 0}, {1, 0}};
+    const cuComplex scalars[] = {{(float)job->alpha, 0}, {1, 0}};
     const void *alpha = wide ? (const void *)&wide_scalars[0] : &scalars[0];
     const void *beta = wide ? (const void *)&wide_scalars[1] : &scalars[1];
-    cudaDataType operands = cuda_data_type(job->operands);
-    REQUIRE(stream, cublasGemmEx_64, handle, operation(job->a_transposed),
-            operation(job->b_transposed), job->rows, job->columns, job->depth, alpha, job->a,
-            operands, job->a_leading, job->b, operands, job->b_leading, beta, job->c,
-            wide ? CUDA_R_64F : CUDA_R_32F, job->c_leading,
-            wide ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT);
+    cudaDataType operands = cuda_data_type(job->operands, job->is_complex);
+    cudaDataType sums = cuda_data_type(wide ? YOKE_TYPE_FP64 : YOKE_TYPE_FP32, job->is_complex);
+    REQUIRE(stream, cublasGemmEx_64, handle, operation(job->a_transposed, job->is_complex),
+            operation(job->b_transposed, job->is_complex), job->rows, job->columns, job->depth,
+            alpha, job->a, operands, job->a_leading, job->b, operands, job->b_leading, beta, job->c,
+            sums, job->c_leading, wide ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F,
+            CUBLAS_GEMM_DEFAULT);
     return YOKE_OK;
 }
 
@@ -130,6 +132,22 @@ yoke_status cuda_gemm(yoke_stream *stream, const yoke_gemm *job) {
     return multiply(stream, &part);
 }
 
+static cublasStatus_t call_trsm(const cuda_blas *blas, cublasHandle_t handle, cublasFillMode_t fill,
+                                cublasOperation_t form, cublasDiagType_t diagonal,
+                                const yoke_trsm *job) {
+#define ARGUMENTS(one)                                                                             \
+    handle, CUBLAS_SIDE_LEFT, fill, form, diagonal, job->order, job->columns, one, job->t,         \
+        job->t_leading, job->b, job->b_leading
+    const cuDoubleComplex wide_one = {1, 0};
+    const cuComplex one = {1, 0};
+    if (job->type == YOKE_TYPE_FP64)
+        return job->is_complex ? blas->cublasZtrsm_64(ARGUMENTS(&wide_one))
+                               : blas->cublasDtrsm_64(ARGUMENTS(&wide_one.x));
+    return job->is_complex ? blas->cublasCtrsm_64(ARGUMENTS(&one))
+                           : blas->cublasStrsm_64(ARGUMENTS(&one.x));
+#undef ARGUMENTS
+}
+
 yoke_status cuda_trsm(yoke_stream *stream, const yoke_trsm *job) {
     if (job->order == 0 || job->columns == 0)
         return YOKE_OK;
@@ -137,13 +155,10 @@ yoke_status cuda_trsm(yoke_stream *stream, const yoke_trsm *job) {
     CUDA_TRY(get_handle(stream, &handle));
     cublasFillMode_t fill = job->upper ? CUBLAS_FILL_MODE_UPPER : CUBLAS_FILL_MODE_LOWER;
     cublasDiagType_t diagonal = job->unit ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT;
-    if (job->type == YOKE_TYPE_FP64)
-        REQUIRE(stream, cublasDtrsm_64, handle, CUBLAS_SIDE_LEFT, fill, operation(job->transposed),
-                diagonal, job->order, job->columns, &(double){1}, job->t, job->t_leading, job->b,
-                job->b_leading);
-    else
-        REQUIRE(stream, cublasStrsm_64, handle, CUBLAS_SIDE_LEFT, fill, operation(job->transposed),
-                diagonal, job->order, job->columns, &(float){1}, job->t, job->t_leading, job->b,
-                job->b_leading);
-    return YOKE_OK;
+    cublasOperation_t form = operation(job->transposed, job->is_complex);
+    const cuda_card *card = cuda_card_of(stream->device);
+    cublasStatus_t result;
+    CUDA_INSIDE(card, result, call_trsm(&card->vendor.blas, handle, fill, form, diagonal, job),
+                CUBLAS_STATUS_NOT_INITIALIZED);
+    return check(stream, result, "cuBLAS's trsm");
 }

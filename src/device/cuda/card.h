@@ -155,7 +155,7 @@ bool cuda_multiplies(const yoke_device *device, yoke_type operands);
 yoke_status cuda_gemm(yoke_stream *stream, const yoke_gemm *job);
 yoke_status cuda_trsm(yoke_stream *stream, const yoke_trsm *job);
 void cuda_blas_close(cuda_card *card, cuda_handles *handles);
-cudaDataType cuda_data_type(yoke_type type);
+cudaDataType cuda_data_type(yoke_type type, bool is_complex);
 /* Whether cuBLAS or cuSOLVER is here. The first call loads it. */
 bool cuda_has(cuda_card *card, cuda_library library);
 

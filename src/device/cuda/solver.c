@@ -88,7 +88,7 @@ static yoke_status grow_host_workspace(yoke_stream *stream, cuda_handles *handle
 
 static yoke_status make_room(yoke_stream *stream, cuda_handles *handles, const yoke_getrf *job,
                              plan *chosen) {
-    cudaDataType type = cuda_data_type(job->type);
+    cudaDataType type = cuda_data_type(job->type, job->is_complex);
     REQUIRE(stream, cusolverDnXgetrf_bufferSize, handles->solver, chosen->method, job->rows,
             job->columns, type, job->a, job->leading, type, &chosen->device_bytes,
             &chosen->host_bytes);
@@ -107,7 +107,7 @@ static yoke_status factor(yoke_stream *stream, cuda_handles *handles, const yoke
     CUDA_TRY(status);
     char *space = cuda_address(cuda_card_of(stream->device)->memory.panels[stream->lane].pointer);
     void *pivots = space + ALIGNMENT;
-    cudaDataType type = cuda_data_type(job->type);
+    cudaDataType type = cuda_data_type(job->type, job->is_complex);
     REQUIRE(stream, cusolverDnXgetrf, handles->solver, chosen.method, job->rows, job->columns, type,
             job->a, job->leading, pivots, type, space + chosen.offset, chosen.device_bytes,
             handles->host_workspace, chosen.host_bytes, (void *)space);

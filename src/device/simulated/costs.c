@@ -34,15 +34,17 @@ static double product_rate(const yoke_processor *processor, yoke_type type, doub
            (n + h) * k / (k + h);
 }
 
-static yoke_cost roofline(const yoke_processor *processor, double flops, double rate,
-                          double bytes) {
-    double arithmetic = flops > 0 ? flops / rate : 0;
+/* Complex entries take four times the operations and twice the bytes. */
+static yoke_cost roofline(const yoke_processor *processor, double flops, double rate, double bytes,
+                          bool is_complex) {
+    const int parts = 1 + is_complex;
+    double arithmetic = flops > 0 ? parts * parts * flops / rate : 0;
     return (yoke_cost){processor->launch_seconds,
-                       fmax(arithmetic, bytes / processor->memory_bandwidth)};
+                       fmax(arithmetic, parts * bytes / processor->memory_bandwidth)};
 }
 
 yoke_cost yoke_cost_kernel(const yoke_processor *processor, double flops, double bytes) {
-    return roofline(processor, flops, processor->fp32_flops, bytes);
+    return roofline(processor, flops, processor->fp32_flops, bytes, false);
 }
 
 yoke_cost yoke_cost_gemm(const yoke_processor *processor, const yoke_gemm *job) {
@@ -51,15 +53,15 @@ yoke_cost yoke_cost_gemm(const yoke_processor *processor, const yoke_gemm *job) 
     double k = (double)job->depth;
     double size = entry_bytes(job->operands);
     return roofline(processor, 2 * m * n * k, product_rate(processor, job->operands, m, n, k),
-                    (m + n) * k * size + 2 * m * n * fmax(size, 4));
+                    (m + n) * k * size + 2 * m * n * fmax(size, 4), job->is_complex);
 }
 
 yoke_cost yoke_cost_trsm(const yoke_processor *processor, const yoke_trsm *job) {
     double m = (double)job->order;
     double n = (double)job->columns;
     double rate = product_rate(processor, job->type, m / 2, n, m / 2);
-    yoke_cost cost =
-        roofline(processor, m * m * n, rate, m * (m / 2 + 2 * n) * entry_bytes(job->type));
+    yoke_cost cost = roofline(processor, m * m * n, rate,
+                              m * (m / 2 + 2 * n) * entry_bytes(job->type), job->is_complex);
     cost.delay_seconds *= ceil(m / TRIANGLE_BLOCK);
     return cost;
 }
@@ -70,7 +72,7 @@ yoke_cost yoke_cost_getrf(const yoke_processor *processor, const yoke_getrf *job
     double rate = product_rate(processor, job->type, m, n / 2, n / 2);
     /* A recursive factorisation reads and writes the block once at each level. */
     double bytes = 2 * m * n * log2(n + 1) * entry_bytes(job->type);
-    yoke_cost cost = roofline(processor, n * n * (m - n / 3), rate, bytes);
+    yoke_cost cost = roofline(processor, n * n * (m - n / 3), rate, bytes, job->is_complex);
     cost.delay_seconds += n * processor->column_seconds;
     return cost;
 }

@@ -70,14 +70,14 @@ typedef struct {
 
 static void run_product(void *argument) {
     const product *job = argument;
-    double *a = matrix_unpack(job->a, job->a_transposed);
-    double *b = matrix_unpack(job->b, job->b_transposed);
-    double *c = matrix_unpack(job->c, false);
+    double complex *a = matrix_unpack(job->a, job->a_transposed);
+    double complex *b = matrix_unpack(job->b, job->b_transposed);
+    double complex *c = matrix_unpack(job->c, false);
     int64_t rows = job->c.rows;
     int64_t depth = job->a_transposed ? job->a.rows : job->a.columns;
     for (int64_t j = 0; j < job->c.columns; j++) {
         for (int64_t k = 0; k < depth; k++) {
-            double factor = job->alpha * b[j * depth + k];
+            double complex factor = job->alpha * b[j * depth + k];
             for (int64_t i = 0; i < rows; i++)
                 c[j * rows + i] += a[k * rows + i] * factor;
         }
@@ -85,6 +85,19 @@ static void run_product(void *argument) {
     matrix_pack(job->c, c);
     free(a);
     free(b);
+}
+
+/* Yoke's scalars are real, and it never transposes a complex matrix without conjugating it. */
+static double scalar(const void *address, cudaDataType type) {
+    const bool wide = is_wide_type(type);
+    RULE(!is_complex_type(type) ||
+         (wide ? ((const double *)address)[1] : ((const float *)address)[1]) == 0);
+    return wide ? *(const double *)address : *(const float *)address;
+}
+
+static bool is_transposed(cublasOperation_t form, cudaDataType type) {
+    RULE(form == CUBLAS_OP_N || form == (is_complex_type(type) ? CUBLAS_OP_C : CUBLAS_OP_T));
+    return form != CUBLAS_OP_N;
 }
 
 cublasStatus_t cublasGemmEx_64(cublasHandle_t handle, cublasOperation_t a_form,
@@ -95,19 +108,19 @@ cublasStatus_t cublasGemmEx_64(cublasHandle_t handle, cublasOperation_t a_form,
                                cublasGemmAlgo_t algorithm) {
     FALLIBLE(CUBLAS_STATUS_EXECUTION_FAILED);
     check_handle(handle);
-    bool wide = a_type == CUDA_R_64F;
-    RULE(a_type == b_type && c_type == (wide ? CUDA_R_64F : CUDA_R_32F));
+    bool wide = is_wide_type(a_type);
+    RULE(a_type == b_type && c_type == (entry_size(a_type) == 2 ? CUDA_R_32F : a_type));
     RULE(sums == (wide ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F));
     RULE(a_type != CUDA_R_16BF || stand_in.capabilities[CURRENT->card] >= 80);
     RULE(algorithm == CUBLAS_GEMM_DEFAULT);
-    RULE((wide ? *(const double *)beta : *(const float *)beta) == 1);
+    RULE(scalar(beta, c_type) == 1);
     product job = {
         .a = MATRIX(a, a_type, a_form ? k : m, a_form ? m : k, lda),
         .b = MATRIX(b, b_type, b_form ? n : k, b_form ? k : n, ldb),
         .c = MATRIX(c, c_type, m, n, ldc),
-        .a_transposed = a_form,
-        .b_transposed = b_form,
-        .alpha = wide ? *(const double *)alpha : *(const float *)alpha,
+        .a_transposed = is_transposed(a_form, a_type),
+        .b_transposed = is_transposed(b_form, b_type),
+        .alpha = scalar(alpha, c_type),
     };
     enqueue(handle->stream, run_product, &job, sizeof job);
     return CUBLAS_STATUS_SUCCESS;
@@ -120,8 +133,8 @@ typedef struct {
 
 static void run_division(void *argument) {
     const division *job = argument;
-    double *t = matrix_unpack(job->t, job->transposed);
-    double *b = matrix_unpack(job->b, false);
+    double complex *t = matrix_unpack(job->t, job->transposed);
+    double complex *b = matrix_unpack(job->b, false);
     for (int64_t j = 0; j < job->b.columns; j++)
         substitute(t, job->t.rows, job->upper != job->transposed, job->unit, b + j * job->t.rows);
     matrix_pack(job->b, b);
@@ -134,12 +147,15 @@ static void run_division(void *argument) {
                         const real alpha[], const real t[], int64_t ldt, real b[], int64_t ldb) {  \
         FALLIBLE(CUBLAS_STATUS_EXECUTION_FAILED);                                                  \
         check_handle(handle);                                                                      \
-        RULE(side == CUBLAS_SIDE_LEFT && *alpha == 1);                                             \
+        RULE(side == CUBLAS_SIDE_LEFT && scalar(alpha, type) == 1);                                \
         division job = {MATRIX(t, type, m, m, ldt), MATRIX(b, type, m, n, ldb),                    \
-                        fill == CUBLAS_FILL_MODE_UPPER, form, diagonal == CUBLAS_DIAG_UNIT};       \
+                        fill == CUBLAS_FILL_MODE_UPPER, is_transposed(form, type),                 \
+                        diagonal == CUBLAS_DIAG_UNIT};                                             \
         enqueue(handle->stream, run_division, &job, sizeof job);                                   \
         return CUBLAS_STATUS_SUCCESS;                                                              \
     }
 
 DEFINE_TRSM(cublasStrsm_64, float, CUDA_R_32F)
 DEFINE_TRSM(cublasDtrsm_64, double, CUDA_R_64F)
+DEFINE_TRSM(cublasCtrsm_64, cuComplex, CUDA_C_32F)
+DEFINE_TRSM(cublasZtrsm_64, cuDoubleComplex, CUDA_C_64F)

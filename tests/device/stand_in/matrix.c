@@ -2,9 +2,15 @@
 
 #include "half.h"
 
+size_t entry_size(cudaDataType type) {
+    if (type == CUDA_R_16F || type == CUDA_R_16BF)
+        return 2;
+    return (size_t)(is_wide_type(type) ? 8 : 4) << is_complex_type(type);
+}
+
 matrix matrix_at(const char *call, const void *address, cudaDataType type, int64_t rows,
                  int64_t columns, int64_t leading) {
-    size_t size = type == CUDA_R_64F ? 8 : (type == CUDA_R_32F ? 4 : 2);
+    size_t size = entry_size(type);
     if (rows < 1 || columns < 1 || leading < rows)
         violated(call, "a leading dimension covers the rows, of which there are some");
     if ((uintptr_t)address % size != 0)
@@ -14,7 +20,11 @@ matrix matrix_at(const char *call, const void *address, cudaDataType type, int64
     return (matrix){data, type, rows, columns, leading};
 }
 
-static double entry(matrix a, int64_t index) {
+static double complex entry(matrix a, int64_t index) {
+    if (a.type == CUDA_C_64F)
+        return ((const double complex *)a.data)[index];
+    if (a.type == CUDA_C_32F)
+        return ((const float complex *)a.data)[index];
     if (a.type == CUDA_R_64F)
         return ((const double *)a.data)[index];
     if (a.type == CUDA_R_32F)
@@ -27,28 +37,34 @@ static double entry(matrix a, int64_t index) {
     return value;
 }
 
-double *matrix_unpack(matrix a, bool transposed) {
-    double *entries = calloc((size_t)(a.rows * a.columns), sizeof *entries);
+double complex *matrix_unpack(matrix a, bool transposed) {
+    double complex *entries = calloc((size_t)(a.rows * a.columns), sizeof *entries);
     RULE(entries);
     for (int64_t j = 0; j < a.columns; j++)
         for (int64_t i = 0; i < a.rows; i++)
-            entries[transposed ? i * a.columns + j : j * a.rows + i] = entry(a, j * a.leading + i);
+            entries[transposed ? i * a.columns + j : j * a.rows + i] =
+                transposed ? conj(entry(a, j * a.leading + i)) : entry(a, j * a.leading + i);
     return entries;
 }
 
-void matrix_pack(matrix a, double *entries) {
+void matrix_pack(matrix a, double complex *entries) {
     for (int64_t j = 0; j < a.columns; j++) {
         for (int64_t i = 0; i < a.rows; i++) {
-            if (a.type == CUDA_R_64F)
-                ((double *)a.data)[j * a.leading + i] = entries[j * a.rows + i];
+            const double complex value = entries[j * a.rows + i];
+            if (a.type == CUDA_C_64F)
+                ((double complex *)a.data)[j * a.leading + i] = value;
+            else if (a.type == CUDA_C_32F)
+                ((float complex *)a.data)[j * a.leading + i] = (float complex)value;
+            else if (a.type == CUDA_R_64F)
+                ((double *)a.data)[j * a.leading + i] = creal(value);
             else
-                ((float *)a.data)[j * a.leading + i] = (float)entries[j * a.rows + i];
+                ((float *)a.data)[j * a.leading + i] = (float)creal(value);
         }
     }
     free(entries);
 }
 
-void substitute(const double *t, int64_t n, bool upper, bool unit, double *x) {
+void substitute(const double complex *t, int64_t n, bool upper, bool unit, double complex *x) {
     for (int64_t step = 0; step < n; step++) {
         int64_t k = upper ? n - 1 - step : step;
         if (!unit)

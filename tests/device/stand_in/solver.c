@@ -71,7 +71,7 @@ cusolverStatus_t cusolverDnSetAdvOptions(cusolverDnParams_t params, cusolverDnFu
 }
 
 static size_t getrf_bytes(cusolverDnParams_t params, int64_t m, int64_t n, cudaDataType type) {
-    return (size_t)(params->frugal ? n : m * n) * (type == CUDA_R_64F ? 8 : 4) + 100;
+    return (size_t)(params->frugal ? n : m * n) * entry_size(type) + 100;
 }
 
 cusolverStatus_t cusolverDnXgetrf_bufferSize(cusolverDnHandle_t handle, cusolverDnParams_t params,
@@ -80,7 +80,7 @@ cusolverStatus_t cusolverDnXgetrf_bufferSize(cusolverDnHandle_t handle, cusolver
                                              size_t *host_bytes) {
     FALLIBLE(CUSOLVER_STATUS_INTERNAL_ERROR);
     OURS(handle);
-    RULE(type == sums && (type == CUDA_R_64F || type == CUDA_R_32F));
+    RULE(type == sums && entry_size(type) > 2);
     MATRIX(a, type, m, n, lda);
     *device_bytes = getrf_bytes(params, m, n, type);
     *host_bytes = (size_t)n;
@@ -88,16 +88,16 @@ cusolverStatus_t cusolverDnXgetrf_bufferSize(cusolverDnHandle_t handle, cusolver
 }
 
 /* Returns LAPACK's info. */
-static int eliminate(double *a, int64_t m, int64_t n, int64_t *pivots) {
+static int eliminate(double complex *a, int64_t m, int64_t n, int64_t *pivots) {
     int info = 0;
     for (int64_t k = 0; k < m && k < n; k++) {
-        double *column = a + k * m;
+        double complex *column = a + k * m;
         int64_t best = k;
         for (int64_t i = k; i < m; i++)
-            best = fabs(column[i]) > fabs(column[best]) ? i : best;
+            best = cabs(column[i]) > cabs(column[best]) ? i : best;
         pivots[k] = best + 1;
         for (int64_t j = 0; j < n; j++) {
-            double moved = a[j * m + k];
+            double complex moved = a[j * m + k];
             a[j * m + k] = a[j * m + best];
             a[j * m + best] = moved;
         }
@@ -122,7 +122,7 @@ typedef struct {
 
 static void run_factorisation(void *argument) {
     const factorisation *job = argument;
-    double *a = matrix_unpack(job->a, false);
+    double complex *a = matrix_unpack(job->a, false);
     *job->info = eliminate(a, job->a.rows, job->a.columns, job->pivots);
     matrix_pack(job->a, a);
     memset(job->workspace, 0xff, job->bytes);
@@ -188,11 +188,11 @@ cusolverStatus_t cusolverDnIRSXgesv(cusolverDnHandle_t handle, cusolverDnIRSPara
     RULE(bytes >= (size_t)n * sizeof(int64_t));
     drain_stream(handle->stream);
     int64_t *pivots = ALIGNED(workspace, 256, bytes);
-    double *factors = matrix_unpack(MATRIX(a, CUDA_R_64F, n, n, lda), false);
-    double *answer = matrix_unpack(MATRIX(b, CUDA_R_64F, n, 1, ldb), false);
+    double complex *factors = matrix_unpack(MATRIX(a, CUDA_R_64F, n, n, lda), false);
+    double complex *answer = matrix_unpack(MATRIX(b, CUDA_R_64F, n, 1, ldb), false);
     *(int *)ALIGNED(info, 4, sizeof *info) = eliminate(factors, n, n, pivots);
     for (int k = 0; k < n; k++) {
-        double moved = answer[k];
+        double complex moved = answer[k];
         answer[k] = answer[pivots[k] - 1];
         answer[pivots[k] - 1] = moved;
     }

@@ -58,6 +58,8 @@ typedef struct {
     bool reproducible;
     /* Run in virtual time on the machine that this file describes, instead of on this one. */
     const char *machine_path;
+    /* Read none of the variables above, nor YOKE_ISA. */
+    bool ignore_environment;
 } yoke_context_options;
 
 /* Make a context. options may be NULL.

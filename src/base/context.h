@@ -22,6 +22,7 @@ struct yoke_context {
     int threads;
     unsigned cpu_features; /* from base/cpu.h, limited by YOKE_ISA */
     bool reproducible;
+    bool ignores_environment;
     atomic_bool cancelled;
     struct yoke_runtime *runtime;
     struct yoke_registry *devices;

@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "base/context.h"
+#include "base/variable.h"
 
 /* What a level allows: its own features, and those of the levels that it builds on. */
 enum {
@@ -56,8 +57,8 @@ static yoke_status refuse(yoke_context *context, const char *name, bool known) {
 
 yoke_status yoke_cpu_select(yoke_context *context) {
     context->cpu_features = yoke_cpu_detect() | YOKE_CPU_BLAS;
-    const char *name = getenv("YOKE_ISA");
-    if (!name || !*name)
+    const char *name = yoke_setting(context, "YOKE_ISA");
+    if (!name)
         return YOKE_OK;
     const yoke_cpu_level *level = yoke_cpu_levels;
     while (level->name && strcasecmp(name, level->name) != 0)

@@ -81,7 +81,7 @@ static yoke_status read_memory_cap(yoke_context *context, int64_t asked) {
                          "device_memory_bytes is %lld; use a size, or 0 for all that is free",
                          (long long)asked);
     context->devices->memory_cap = asked;
-    const char *text = asked == 0 ? yoke_variable("YOKE_DEVICE_MEMORY") : NULL;
+    const char *text = asked == 0 ? yoke_setting(context, "YOKE_DEVICE_MEMORY") : NULL;
     if (text && !yoke_parse_bytes(text, &context->devices->memory_cap))
         return yoke_fail(context, YOKE_ERR_ARGUMENT,
                          "YOKE_DEVICE_MEMORY is '%.60s'; use a size such as 512M or 2GiB", text);
@@ -92,7 +92,7 @@ yoke_status yoke_selection_start(yoke_context *context, const yoke_context_optio
     context->devices->selection.accelerators = context->devices->chosen;
     YOKE_TRY(read_memory_cap(context, options->device_memory_bytes));
     bool given = options->devices && *options->devices;
-    const char *list = given ? options->devices : yoke_variable("YOKE_DEVICES");
+    const char *list = given ? options->devices : yoke_setting(context, "YOKE_DEVICES");
     yoke_status status = list ? read_list(context, list) : YOKE_OK;
     if (status != YOKE_ERR_DEVICE)
         return status;

@@ -21,7 +21,7 @@ static yoke_status choose_threads(yoke_context *context, int asked) {
         return yoke_fail(context, YOKE_ERR_ARGUMENT,
                          "the number of threads is %d; use 1 to %d, or 0 for the default", asked,
                          MOST_THREADS);
-    const char *text = asked == 0 ? yoke_variable("YOKE_THREADS") : NULL;
+    const char *text = asked == 0 ? yoke_setting(context, "YOKE_THREADS") : NULL;
     long threads = asked;
     if (text) {
         char *end = NULL;
@@ -37,7 +37,7 @@ static yoke_status choose_threads(yoke_context *context, int asked) {
 
 static yoke_status choose_policy(yoke_context *context, const char *asked) {
     bool given = asked && *asked;
-    const char *name = given ? asked : yoke_variable("YOKE_POLICY");
+    const char *name = given ? asked : yoke_setting(context, "YOKE_POLICY");
     context->runtime->dispatch.policy = yoke_policy_find(name, context->reproducible);
     if (context->runtime->dispatch.policy)
         return YOKE_OK;
@@ -110,12 +110,14 @@ yoke_status yoke_context_create(const yoke_context_options *options, yoke_contex
     context->warning = given.warning;
     context->user = given.user;
     context->reproducible = given.reproducible;
+    context->ignores_environment = given.ignore_environment;
     YOKE_TRY(yoke_cpu_select(context));
     YOKE_TRY(choose_threads(context, given.threads));
     YOKE_TRY(yoke_devices_create(context, &given));
     YOKE_TRY(create_runtime(context));
     YOKE_TRY(choose_policy(context, given.policy));
-    const char *trace_path = given.trace_path ? given.trace_path : yoke_variable("YOKE_TRACE");
+    const char *trace_path =
+        given.trace_path ? given.trace_path : yoke_setting(context, "YOKE_TRACE");
     return trace_path ? yoke_trace_create(context->runtime, trace_path) : YOKE_OK;
 }
 

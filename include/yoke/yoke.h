@@ -4,6 +4,7 @@
 
 #include <yoke/context.h>
 #include <yoke/device.h>
+#include <yoke/direct.h>
 #include <yoke/files.h>
 #include <yoke/hpl.h>
 #include <yoke/matrix.h>

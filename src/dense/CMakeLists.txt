@@ -4,5 +4,6 @@ target_sources(yoke_objects PRIVATE
                ownership.c pivots.c plan.c refine.c scaling.c schedule.c small.c solve.c steps.c
                substitute.c thin.c triangle.c)
 add_subdirectory(device)
+add_subdirectory(direct)
 add_subdirectory(kernels)
 add_subdirectory(stack)

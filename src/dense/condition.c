@@ -138,6 +138,9 @@ static yoke_status solve_probe(yoke_lu *solver) {
 yoke_status yoke_test_nonsingular(yoke_lu *solver) {
     if (yoke_probe_growth(solver) < HARMLESS_GROWTH)
         return YOKE_OK;
+    /* That much growth is also beyond FP32 factors. */
+    if (solver->confined)
+        return YOKE_ERR_NOT_CONVERGED;
     double condition = 0;
     YOKE_TRY(
         estimate_norm(solver, (weighted_inverse){.factor = solver->scaled_norm}, 3, &condition));

@@ -42,8 +42,9 @@ typedef struct {
     int vectors;    /* in V */
     int solved;     /* columns of Z and H */
     double *v, *z, *carry;
-    double complex *h, *g; /* columns of capacity entries */
-    double *projection;    /* one such column, in the vectors' field */
+    double complex *h, *g;  /* columns of capacity entries */
+    double complex *energy; /* with system.definite, the Cholesky factor of Z^T S Z, by rows */
+    double *projection;     /* one such column, in the vectors' field */
     rotation (*rotations)[WIDTH];
     double targets[WIDTH];
     yoke_workspace memory;
@@ -72,6 +73,8 @@ static yoke_status create(krylov *space, int width) {
     int64_t capacity = yoke_round_up(most + (int64_t)2 * WIDTH, YOKE_COLUMN_GROUP);
     int64_t leading = space->batch->leading;
     int64_t entries = (2 * capacity + WIDTH) * leading + 2 * (capacity + WIDTH + 1) * capacity;
+    const int64_t energy_entries = system->definite ? capacity * capacity : 0;
+    entries += 2 * energy_entries;
     double bytes = (double)entries * sizeof(double) + (double)capacity * sizeof *space->rotations;
     YOKE_TRY(yoke_workspace_take(system->factors->context, bytes, "GMRES", &space->memory));
     space->capacity = (int)capacity;
@@ -80,7 +83,8 @@ static yoke_status create(krylov *space, int width) {
     space->carry = space->z + capacity * leading;
     space->h = (double complex *)(space->carry + WIDTH * leading);
     space->g = space->h + capacity * capacity;
-    space->projection = (double *)(space->g + WIDTH * capacity);
+    space->energy = space->g + WIDTH * capacity;
+    space->projection = (double *)(space->energy + energy_entries);
     space->rotations = (void *)(space->projection + 2 * capacity);
     return YOKE_OK;
 }
@@ -204,6 +208,24 @@ static yoke_status start(krylov *space, int width, int steps) {
     return YOKE_OK;
 }
 
+/* Rounding can give Cholesky factors to a matrix that is not positive definite. Plain steps then
+ * diverge, and GMRES converges only by finding a direction with z^T S z < 0. So with w = -S z for
+ * the newest z, factor one more row of Z^T S Z. */
+static yoke_status require_definite(const krylov *space, const double *w) {
+    const int k = space->solved;
+    double complex *row = column_of(space, space->energy, k);
+    memset(space->projection, 0, (size_t)space->capacity * sizeof *row);
+    YOKE_TRY(subtract(space, space->z, k + 1, true, w, space->projection));
+    for (int i = 0; i <= k; i++) {
+        const double complex *earlier = column_of(space, space->energy, i);
+        double complex rest = projected(space, i);
+        for (int j = 0; j < i; j++)
+            rest -= conj(earlier[j]) * row[j];
+        row[i] = i < k ? rest / creal(earlier[i]) : sqrt(fmax(creal(rest), 0));
+    }
+    return creal(row[k]) > 0 ? YOKE_OK : YOKE_ERR_NOT_CONVERGED;
+}
+
 static yoke_status step(krylov *space) {
     const yoke_batch *batch = space->batch;
     const yoke_system *system = &batch->system;
@@ -223,6 +245,8 @@ static yoke_status step(krylov *space) {
     YOKE_TRY(
         yoke_operator_subtract(system->factors->context, system->a, system->transposed, &product));
     for (int i = 0; i < width; i++, space->solved++) {
+        if (system->definite)
+            YOKE_TRY(require_definite(space, vector_of(space, w, i)));
         YOKE_TRY(append(space, vector_of(space, w, i), column_of(space, space->h, space->solved)));
         if (!triangulate(space))
             return YOKE_ERR_NOT_CONVERGED;

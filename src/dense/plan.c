@@ -199,7 +199,7 @@ static yoke_precision safer_precision(const yoke_lu *solver) {
     return YOKE_PRECISION_FP32;
 }
 
-bool yoke_plan_climb(yoke_lu *solver) {
+static bool climb(yoke_lu *solver) {
     yoke_plan *plan = &solver->plan;
     plan->clustered = false;
     if (plan->method == YOKE_METHOD_CHOLESKY) {
@@ -227,6 +227,21 @@ bool yoke_plan_climb(yoke_lu *solver) {
     return solver->has_probe_x && isfinite(yoke_probe_growth(solver)) && plan->rescalings++ < 2;
 }
 
+static bool must_be_definite(const yoke_lu *solver) {
+    return solver->confined && solver->a.half;
+}
+
+/* A confined solver uses FP64 only where it chose that at first, for speed. */
+bool yoke_plan_climb(yoke_lu *solver) {
+    const yoke_plan *plan = &solver->plan;
+    const yoke_method failed = plan->method;
+    if (!climb(solver))
+        return false;
+    if (plan->method != failed && must_be_definite(solver))
+        return false;
+    return !solver->confined || plan->precision != YOKE_PRECISION_FP64 || plan->method != failed;
+}
+
 double yoke_plan_tolerance(const yoke_lu *solver) {
     const double n = (double)solver->a.n;
     /* A tiny system's answer can be had to the last bit. */
@@ -246,7 +261,7 @@ double yoke_plan_tolerance(const yoke_lu *solver) {
         return 2 * YOKE_EPSILON;
     /* These factors are LAPACK's own, up to rounding. Where the probe shows that an error of a few
      * units leaves x good to about n 2^-52, a step of refinement would buy nothing. */
-    double units = 24 * n / growth;
+    const double units = fmin(24 * n / growth, solver->confined ? sqrt(n) / 4 : 8);
     return (units > 8 ? 8 : units > 2 ? units : 2) * YOKE_EPSILON;
 }
 
@@ -263,5 +278,7 @@ yoke_system yoke_plan_system(const yoke_lu *solver, bool transposed) {
                          .most_steps = patient ? 80 : worthwhile,
                          .give_up_early = true,
                          .clustered = solver->plan.clustered,
+                         .normwise_too = solver->confined,
+                         .definite = must_be_definite(solver),
                          .seed = solver->options.seed};
 }

@@ -261,6 +261,28 @@ static int move_back(yoke_batch *batch, int count, yoke_column_stage stage) {
     return count;
 }
 
+static double largest_entry(const yoke_batch *batch, double *vectors, int j) {
+    const int parts = batch->system.factors->fp64->parts;
+    const double *vector = yoke_batch_vector(batch, vectors, j);
+    double top = 0;
+    for (int64_t i = 0; i < batch->system.factors->length; i += parts)
+        top = yoke_magnitude(vector + i, parts) > top ? yoke_magnitude(vector + i, parts) : top;
+    return top;
+}
+
+/* dsgesv's test, less some room for the rounding of this residual and of whoever checks it. It is
+ * on the matrix without scales, where only the componentwise error bounds it. The norm of a complex
+ * one is of moduli, so up to sqrt(2) less than ours. */
+static bool passes_normwise(const yoke_batch *batch, int j) {
+    const yoke_system *system = &batch->system;
+    const double limit =
+        (sqrt((double)system->a->n / system->factors->fp64->parts) - 3) * YOKE_EPSILON;
+    if (system->a->row_scale)
+        return batch->columns[j].error <= limit / 2;
+    return largest_entry(batch, batch->r, j) <=
+           limit * system->norm * largest_entry(batch, batch->x, j);
+}
+
 /* FP64 factors of a matrix that was not scaled are LAPACK's own, up to rounding, so their first
  * answer is as good as dgesv's. With many columns that is accepted, since refining would double
  * the cost. The bound still stops an answer that pivot growth has spoilt. */
@@ -269,8 +291,24 @@ static void screen_column(yoke_batch *batch, int j, const void *unused) {
     double n = (double)batch->system.a->n;
     double units = batch->system.a->row_scale ? 8 : 2 + sqrt(n) + n / 8;
     batch->columns[j].error = error_of(batch, j);
-    if (batch->columns[j].error <= units * YOKE_EPSILON)
+    if (batch->columns[j].error <= units * YOKE_EPSILON &&
+        (!batch->system.normwise_too || passes_normwise(batch, j)))
         batch->columns[j].stage = YOKE_VERIFIED;
+}
+
+/* Screen the first *active columns, and count those that are left. */
+static yoke_status screen(yoke_batch *batch, int *active) {
+    yoke_batch front = *batch;
+    front.count = (int)yoke_min(batch->count, yoke_solve_scratch_vectors(*active));
+    YOKE_TRY(yoke_bulk_residuals(&front));
+    YOKE_TRY(yoke_batch_for_each(batch, *active, screen_column, NULL));
+    yoke_batch_trace(batch, 0, *active, batch->steps, NULL);
+    *active = move_back(batch, *active, YOKE_VERIFIED);
+    return YOKE_OK;
+}
+
+static bool suits_bulk(const yoke_batch *batch, int active) {
+    return in_fp64(batch) && active >= FEWEST_IN_BULK && !batch->system.a->mirror.entries;
 }
 
 static yoke_status correct_by_gmres(yoke_batch *batch, int count) {
@@ -318,11 +356,12 @@ static yoke_status correct(yoke_batch *batch, int active) {
 
 yoke_status yoke_batch_refine(yoke_batch *batch) {
     int active = batch->count;
-    if (in_fp64(batch) && active >= FEWEST_IN_BULK && !batch->system.a->mirror.entries) {
-        YOKE_TRY(yoke_bulk_residuals(batch));
-        YOKE_TRY(yoke_batch_for_each(batch, active, screen_column, NULL));
-        yoke_batch_trace(batch, 0, active, batch->steps, NULL);
-        active = move_back(batch, active, YOKE_VERIFIED);
+    if (suits_bulk(batch, active))
+        YOKE_TRY(screen(batch, &active));
+    if (batch->system.normwise_too && suits_bulk(batch, active)) {
+        YOKE_TRY(solve(batch, active, batch->r, batch->x, batch->x));
+        batch->steps++;
+        YOKE_TRY(screen(batch, &active));
     }
     while (active > 0) {
         YOKE_TRY(compute_residuals(batch, active));

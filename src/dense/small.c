@@ -88,6 +88,16 @@ static bool solve_column(const small_system *system, const yoke_request *request
     return false;
 }
 
+/* The exchanges that would have brought each pivot's row to the diagonal. */
+static void write_exchanges(const small_system *system, int32_t *exchanges) {
+    for (int64_t j = 0; j < system->n; j++) {
+        int32_t row = system->pivots[j];
+        while (row < j)
+            row = exchanges[row];
+        exchanges[j] = row;
+    }
+}
+
 bool yoke_solve_small(yoke_lu *solver, const yoke_request *request) {
     const yoke_solve_options *options = &solver->options;
     const int64_t n = solver->a.n;
@@ -121,6 +131,8 @@ bool yoke_solve_small(yoke_lu *solver, const yoke_request *request) {
         for (int64_t i = 0; i < n; i++)
             x[i * yoke_row_step(request->x)] = system.x[j][i];
     }
+    if (solver->short_cut_pivots)
+        write_exchanges(&system, solver->short_cut_pivots);
     solver->report = report;
     return true;
 }

@@ -76,12 +76,14 @@ static yoke_status set_operator(yoke_lu *solver, yoke_matrix a) {
     return YOKE_OK;
 }
 
-/* Check the matrix and the options. Whatever the status, release() accepts the solver. */
+/* Check the matrix and the options. Whatever the status, the solver can be released. */
 static yoke_status prepare(yoke_lu *solver, yoke_context *context, yoke_matrix a,
                            const yoke_solve_options *options) {
     solver->context = context;
     solver->a = (yoke_operator){0};
     solver->mix.count = 0;
+    solver->confined = false;
+    solver->short_cut_pivots = NULL;
     solver->options = options ? *options : (yoke_solve_options){0};
     solver->factors.memory = solver->memory = (yoke_workspace){0};
     solver->factored = solver->tested = solver->has_probe_x = solver->plan.transposed = false;
@@ -118,7 +120,7 @@ static void drop_factors(yoke_lu *solver) {
     yoke_factors_destroy(&solver->factors);
 }
 
-static void release(yoke_lu *solver) {
+void yoke_solver_release(yoke_lu *solver) {
     drop_factors(solver);
     yoke_home_destroy(&solver->a);
     yoke_workspace_return(solver->context, &solver->memory);
@@ -320,12 +322,24 @@ yoke_status yoke_solve(yoke_context *context, yoke_matrix a, yoke_matrix b, yoke
     yoke_status status = prepare(&solver, context, a, options);
     if (status == YOKE_OK)
         status = solve_once(&solver, b, x);
-    release(&solver);
+    yoke_solver_release(&solver);
     if (report) {
         *report = solver.report;
         report->seconds = yoke_seconds_since(began);
     }
     return status;
+}
+
+yoke_status yoke_solve_confined(yoke_lu *solver, yoke_context *context, yoke_matrix a,
+                                yoke_matrix b, yoke_matrix x, const yoke_solve_options *options,
+                                int32_t *pivots) {
+    solver->reporting = false;
+    YOKE_TRY(prepare(solver, context, a, options));
+    solver->confined = true;
+    solver->short_cut_pivots = pivots;
+    if (solver->a.half && !yoke_tries_cholesky(solver, YOKE_PRECISION_FP64))
+        return YOKE_ERR_SINGULAR;
+    return solve_once(solver, b, x);
 }
 
 yoke_status yoke_lu_create(yoke_context *context, yoke_matrix a, const yoke_solve_options *options,
@@ -385,6 +399,6 @@ yoke_solve_report yoke_lu_report(const yoke_lu *lu) {
 void yoke_lu_destroy(yoke_lu *lu) {
     if (!lu)
         return;
-    release(lu);
+    yoke_solver_release(lu);
     free(lu);
 }

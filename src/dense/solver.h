@@ -22,10 +22,12 @@ struct yoke_lu {
     bool conjugated; /* the system's matrix is the conjugate of that operator */
     yoke_plan plan;
     yoke_factors factors;
-    bool reporting; /* someone will read the report */
-    bool factored;  /* the factors are complete */
-    bool tested;    /* and have solved the probe */
-    double norm;    /* of A */
+    bool reporting;            /* someone will read the report */
+    bool factored;             /* the factors are complete */
+    bool tested;               /* and have solved the probe */
+    bool confined;             /* see yoke_solve_confined() */
+    int32_t *short_cut_pivots; /* if not NULL, the short cut writes its row exchanges here */
+    double norm;               /* of A */
     double scaled_norm;
     /* Vectors of `length` numbers. */
     int64_t length;
@@ -38,6 +40,15 @@ struct yoke_lu {
     yoke_workspace memory;
     yoke_mix mix;
 };
+
+/* solve.c */
+
+/* yoke_solve(), but it fails where the matrix needs FP64, and for a triangle where it is not
+ * positive definite. The solver is left as it ended, for yoke_solver_release(). */
+yoke_status yoke_solve_confined(yoke_lu *solver, yoke_context *context, yoke_matrix a,
+                                yoke_matrix b, yoke_matrix x, const yoke_solve_options *options,
+                                int32_t *pivots);
+void yoke_solver_release(yoke_lu *solver);
 
 /* plan.c */
 

@@ -34,6 +34,8 @@ set_target_properties(yoke PROPERTIES VERSION ${PROJECT_VERSION}
 yoke_install_library(yoke yoke "${PROJECT_DESCRIPTION}")
 
 add_subdirectory(cli)
+add_subdirectory(lapack)
+include(cmake/Fortran.cmake)
 include(cmake/Install.cmake)
 add_subdirectory(python)
 if(YOKE_BUILD_TESTS)

@@ -18,7 +18,7 @@ LAYERS = [
 ]
 LEVELS = {folder: level for level, row in enumerate(LAYERS) for folder in row}
 # These see the library as its users do, through include/yoke/ alone.
-PUBLIC_ONLY = {"cli", "examples", "include", "python"}
+PUBLIC_ONLY = {"cli", "examples", "include", "lapack", "python"}
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
 
 

@@ -1,29 +1,30 @@
 /* Every system of a stack is solved as accurately as LAPACK would, or fails as it would alone. */
 #include "dense/support/stacks.h"
 
-#include "base/cpu.h"
 #include "dense/kernels/select.h"
+#include "dense/support/levels.h"
 #include "dense/support/reference.h"
 #include "dense/support/rotations.h"
 
 static const yoke_field fields[] = {YOKE_REAL, YOKE_COMPLEX};
 
-/* Run check with a context of two threads for each set of FP64 kernels that this CPU has. */
-static void for_each_fp64_kernel(void (*check)(const char *kernel)) {
-    for (const yoke_cpu_level *level = yoke_cpu_levels; level->name; level++) {
-        setenv("YOKE_ISA", level->name, 1);
-        yoke_context_destroy(context);
-        const yoke_update_kernel *fp64 = NULL;
-        /* The BLAS's row has the portable lanes. */
-        if (yoke_context_create(&(yoke_context_options){.threads = 2}, &context) == YOKE_OK &&
-            strcmp(level->name, "blas") != 0 &&
-            yoke_kernel_select(context, YOKE_PRECISION_FP64, &fp64) == YOKE_OK &&
-            strcmp(fp64->name, level->name) == 0)
-            check(level->name);
-        free_matrices();
-    }
-    unsetenv("YOKE_ISA");
+/* Other levels have the lanes of the level below. */
+static bool has_own_lanes(const char *level) {
+    const yoke_update_kernel *fp64 = NULL;
+    assert_ok(context, yoke_kernel_select(context, YOKE_PRECISION_FP64, &fp64));
+    return strcmp(fp64->name, level) == 0 && strcmp(level, "blas") != 0;
 }
+
+/* A test that runs check on each instruction set. */
+#define ON_EVERY_LEVEL(test, check)                                                                \
+    static void check##_if_own(const char *level) {                                                \
+        if (has_own_lanes(level))                                                                  \
+            check(level);                                                                          \
+    }                                                                                              \
+    static void test(void **state) {                                                               \
+        (void)state;                                                                               \
+        for_each_level(check##_if_own);                                                            \
+    }
 
 static yoke_matrix new_in_field(yoke_field field, yoke_matrix a) {
     return a.field == field ? new_copy(a) : new_complex(a);
@@ -36,7 +37,7 @@ static double expect_accurate(yoke_matrix a, yoke_matrix b, yoke_matrix x) {
 }
 
 static void check_sizes(const char *kernel) {
-    enum { COUNT = 13 };
+    enum { COUNT = 15 };
     FOR_EACH(field, fields) {
         for (int64_t n = 1; n <= 48; n += n < SIZED(34, 10) ? 1 : SIZED(7, 11)) {
             name_case("%s, field %d, n=%" PRId64, kernel, *field, n);
@@ -65,10 +66,7 @@ static void check_sizes(const char *kernel) {
     }
 }
 
-static void every_size(void **state) {
-    (void)state;
-    for_each_fp64_kernel(check_sizes);
-}
+ON_EVERY_LEVEL(every_size, check_sizes)
 
 /* Fill a matrix of the stack, and return the matrix that the options make of it. */
 static yoke_matrix fill_matrix(yoke_matrix a, const yoke_solve_options *options, uint64_t seed) {
@@ -144,10 +142,7 @@ static void check_random_calls(const char *kernel) {
     }
 }
 
-static void layouts_fields_and_options(void **state) {
-    (void)state;
-    for_each_fp64_kernel(check_random_calls);
-}
+ON_EVERY_LEVEL(layouts_fields_and_options, check_random_calls)
 
 /* Solve the system at two places in a stack of easy ones, and return whether it was left to the
  * ordinary solver. The outcome must be the one that it has alone. */
@@ -207,10 +202,7 @@ static void check_conditions(const char *kernel) {
     }
 }
 
-static void any_condition(void **state) {
-    (void)state;
-    for_each_fp64_kernel(check_conditions);
-}
+ON_EVERY_LEVEL(any_condition, check_conditions)
 
 static void check_scales(const char *kernel) {
     static const double orders[] = {0, 6, 15, 40, 100, 280};
@@ -242,10 +234,7 @@ static void check_scales(const char *kernel) {
     }
 }
 
-static void any_scale(void **state) {
-    (void)state;
-    for_each_fp64_kernel(check_scales);
-}
+ON_EVERY_LEVEL(any_scale, check_scales)
 
 /* Elimination doubles its last column at every step. */
 static yoke_matrix new_wilkinson(int64_t n) {
@@ -281,10 +270,7 @@ static void check_patterns(const char *kernel) {
     }
 }
 
-static void exact_zeros_and_singular_matrices(void **state) {
-    (void)state;
-    for_each_fp64_kernel(check_patterns);
-}
+ON_EVERY_LEVEL(exact_zeros_and_singular_matrices, check_patterns)
 
 static void check_not_finite(const char *kernel) {
     static const double values[] = {NAN, INFINITY, -INFINITY};
@@ -300,10 +286,7 @@ static void check_not_finite(const char *kernel) {
     }
 }
 
-static void nan_and_infinity(void **state) {
-    (void)state;
-    for_each_fp64_kernel(check_not_finite);
-}
+ON_EVERY_LEVEL(nan_and_infinity, check_not_finite)
 
 /* Those that the lanes leave cost about a hundred times as much. */
 static void few_ordinary_systems_are_left(void **state) {

@@ -4,7 +4,7 @@
 
 #include "dense/kernels/kernels.h"
 
-#define YOKE_LARGEST_IN_LANES 96
+#define YOKE_LARGEST_IN_LANES 64
 
 /* A stack as the kernels see it: entry (i, j) of matrix k starts at
  * data[k next + i down + j across]. */

@@ -16,12 +16,11 @@
 /* The numbers in one system's answers, which wait in scratch until all have passed. */
 #define MOST_ANSWERS 4096
 
-/* In multiply-adds: a piece of work, and the largest system that one worker takes alone. */
-#define PIECE_WORK 2e5
-#define MOST_WORK_ALONE 1e8
-
-/* From this many, a system keeps several workers busy. */
-#define LEAST_WORK_SHARED 5e6
+/* In the nanoseconds of the estimates below: a piece of work, the longest system that one worker
+ * takes alone, and the shortest that keeps several busy. */
+#define PIECE 3e4
+#define LONGEST_ALONE 1e7
+#define SHORTEST_SHARED 4e5
 
 static yoke_status validate(const yoke_stack_plan *plan, const char *name, yoke_stack *stack) {
     YOKE_TRY(yoke_matrix_validate(plan->context, name, &stack->first));
@@ -66,13 +65,33 @@ static bool options_suit_lanes(const yoke_solve_options *options) {
            options->panel_width == 0 && options->interval == 0;
 }
 
-/* Empty lanes cost as much as full ones, and the larger the system the less a full one gains. */
+/* The time of one system, from those of its factors and of a column. These estimates are fitted to
+ * one core with AVX-512. They are constants, so that a call takes the same path in every run. */
+static double time_for_each(const yoke_stack_plan *plan, double factoring, double column) {
+    const double parts = yoke_parts(plan->x.first.field);
+    const double sharers = plan->a.stride == 0 ? (double)plan->count : 1;
+    if (plan->a.first.field == YOKE_COMPLEX)
+        factoring *= 2.5;
+    return factoring / sharers + parts * (double)plan->x.first.columns * column;
+}
+
+static double time_in_a_lane(const yoke_stack_plan *plan) {
+    const double n = (double)plan->a.first.rows;
+    return time_for_each(plan, 6 + n * n * (1 + n / 75), 4 + n * (3 + n / 2));
+}
+
+static double time_singly(const yoke_stack_plan *plan) {
+    const double n = (double)plan->a.first.rows;
+    return 450 + time_for_each(plan, n * n * (2 + n / 150), 60 + n * (10 + n / 10)) + n * n;
+}
+
+/* Empty lanes cost as much as full ones. */
 static bool lanes_pay(const yoke_stack_plan *plan, int lanes) {
-    const int64_t n = plan->a.first.rows;
-    const int64_t parts = yoke_parts(plan->a.first.field);
-    if (n * plan->x.first.columns * yoke_parts(plan->x.first.field) > MOST_ANSWERS)
+    const yoke_matrix x = plan->x.first;
+    if (x.rows > YOKE_LARGEST_IN_LANES || x.rows * x.columns * yoke_parts(x.field) > MOST_ANSWERS)
         return false;
-    return n * parts <= YOKE_LARGEST_IN_LANES && plan->count * 64 >= lanes * n;
+    const double count = (double)plan->count;
+    return ceil(count / lanes) * lanes * time_in_a_lane(plan) < count * time_singly(plan);
 }
 
 /* A lone matrix is not repeated, whatever its stride. */
@@ -116,15 +135,6 @@ static yoke_status choose_lanes(yoke_stack_plan *plan) {
     return YOKE_OK;
 }
 
-/* About as many multiply-adds as one system takes the time of. */
-static double work_of(const yoke_stack_plan *plan) {
-    const double n = (double)plan->a.first.rows;
-    const double columns = (double)plan->b.first.columns;
-    const double parts = yoke_parts(plan->x.first.field);
-    const double start = plan->kernel ? 200 : 10000;
-    return start + parts * parts * n * n * (n / 3 + 10 + (plan->kernel ? 10 : 2) * columns);
-}
-
 yoke_status yoke_stack_plan_make(yoke_stack_plan *plan) {
     plan->kernel = NULL;
     plan->kernel_name = "none";
@@ -140,10 +150,12 @@ yoke_status yoke_stack_plan_make(yoke_stack_plan *plan) {
         yoke_devices_worth_a_look(plan->context, 0))
         return YOKE_OK;
     YOKE_TRY(choose_lanes(plan));
-    const double work = work_of(plan);
+    const double each = plan->kernel ? time_in_a_lane(plan) : time_singly(plan);
     plan->grain =
-        yoke_round_up((int64_t)(PIECE_WORK / work) + 1, plan->kernel ? plan->kernel->lanes : 1);
-    plan->spread = plan->count >= 2 * plan->grain && work <= MOST_WORK_ALONE &&
-                   (work < LEAST_WORK_SHARED || plan->count >= plan->context->threads);
+        yoke_round_up((int64_t)(PIECE / each) + 1, plan->kernel ? plan->kernel->lanes : 1);
+    /* Every worker would factor a matrix that is repeated. */
+    const double longest = each * (plan->a.stride == 0 ? (double)plan->a.first.rows / 20 + 1 : 1);
+    plan->spread = plan->count >= 2 * plan->grain && longest <= LONGEST_ALONE &&
+                   (longest < SHORTEST_SHARED || plan->count >= plan->context->threads);
     return YOKE_OK;
 }

@@ -3,7 +3,7 @@
 #ifndef YOKE_DENSE_STACK_ENTRY_H
 #define YOKE_DENSE_STACK_ENTRY_H
 
-#include "dense/kernels/vector.h"
+#include "masks.h"
 
 #if defined(YOKE_COMPLEX_ENTRIES)
 typedef struct {
@@ -32,12 +32,19 @@ INLINE vector size_of(entry a) {
 #endif
 }
 
+INLINE vector largest_of(const entry *first, int64_t step, int64_t count) {
+    vector largest = {0};
+    for (int64_t i = 0; i < count; i++)
+        largest = larger(largest, size_of(first[i * step]));
+    return largest;
+}
+
 INLINE entry splat_entry(const double *parts) {
     return ENTRY(splat(parts[0]), splat(parts[1]));
 }
 
-INLINE entry pick(vector_bits mask, entry yes, entry no) {
-    return ENTRY(choose(mask, yes.re, no.re), choose(mask, yes.im, no.im));
+INLINE entry pick(mask where, entry yes, entry no) {
+    return ENTRY(blend(where, yes.re, no.re), blend(where, yes.im, no.im));
 }
 
 INLINE entry plus(entry a, entry b) {
@@ -63,7 +70,7 @@ INLINE entry times(entry a, entry b) {
 
 /* c - a b */
 INLINE entry less_product(entry c, entry a, entry b) {
-    return (entry){multiply_add(-a.re, b.re, c.re)};
+    return (entry){multiply_subtract(a.re, b.re, c.re)};
 }
 
 INLINE entry reciprocal(entry a) {
@@ -71,12 +78,13 @@ INLINE entry reciprocal(entry a) {
 }
 #else
 INLINE entry times(entry a, entry b) {
-    return (entry){multiply_add(-a.im, b.im, a.re * b.re), multiply_add(a.im, b.re, a.re * b.im)};
+    return (entry){multiply_subtract(a.im, b.im, a.re * b.re),
+                   multiply_add(a.im, b.re, a.re * b.im)};
 }
 
 INLINE entry less_product(entry c, entry a, entry b) {
-    return (entry){multiply_add(a.im, b.im, multiply_add(-a.re, b.re, c.re)),
-                   multiply_add(-a.im, b.re, multiply_add(-a.re, b.im, c.im))};
+    return (entry){multiply_add(a.im, b.im, multiply_subtract(a.re, b.re, c.re)),
+                   multiply_subtract(a.im, b.re, multiply_subtract(a.re, b.im, c.im))};
 }
 
 /* The squares may leave the range, but only for a matrix that then fails its probe. */
@@ -84,11 +92,5 @@ INLINE entry reciprocal(entry a) {
     return scaled(conjugated(a), 1 / multiply_add(a.re, a.re, a.im * a.im));
 }
 #endif
-
-/* Bit k is set if lane k of the mask is. */
-INLINE unsigned lanes_of(vector_bits mask) {
-    const vector_bits bits = ((vector_bits){0} + 1) << lane_numbers();
-    return (unsigned)sum_lanes(keep(mask, __builtin_convertvector(bits, vector)));
-}
 
 #endif

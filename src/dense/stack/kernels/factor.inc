@@ -12,9 +12,9 @@ typedef struct {
 
 INLINE void consider(candidate *best, const entry row[PANEL], const int column, vector number) {
     const vector size = size_of(row[column]);
-    const vector_bits better = (vector_bits)(size > best->size);
+    const mask better = above(size, best->size);
     best->size = larger(best->size, size);
-    best->number = choose(better, number, best->number);
+    best->number = blend(better, number, best->number);
     UNROLL
     for (int j = 0; j < PANEL; j++)
         best->row[j] = pick(better, row[j], best->row[j]);
@@ -37,8 +37,8 @@ INLINE void eliminate(group *g, int64_t k, const int column, entry *top, candida
     forecast ahead = g->ahead;
     for (int64_t left = g->n - k - 1; left > 0; left--, number += 1) {
         top += leading;
-        fetch_line(&ahead);
-        const vector_bits was_pivot = (vector_bits)(number == pivot.number);
+        fetch_ahead(&ahead);
+        const mask was_pivot = equal(number, pivot.number);
         entry row[PANEL];
         UNROLL
         for (int j = 0; j < PANEL; j++) {
@@ -104,17 +104,13 @@ INLINE void exchange_by_masks(const group *g, int64_t k, block c) {
         entry top = displaced;
         vector number = splat((real)(k + 1));
         for (int64_t i = k + 1; i < n; i++, number += 1) {
-            const vector_bits is_pivot = (vector_bits)(number == pivot);
+            const mask is_pivot = equal(number, pivot);
             top = pick(is_pivot, column[i * c.leading], top);
             column[i * c.leading] = pick(is_pivot, displaced, column[i * c.leading]);
         }
         column[k * c.leading] = top;
     }
 }
-
-#ifndef MASKED_ROWS
-#define MASKED_ROWS LANES
-#endif
 
 /* Rows of c lose the same rows of a panel, times solved. */
 INLINE void update_rows(group *g, const entry *panel, int64_t rows, entry solved[PANEL][TILE],
@@ -123,7 +119,7 @@ INLINE void update_rows(group *g, const entry *panel, int64_t rows, entry solved
     forecast ahead = g->ahead;
     for (; rows > 0; rows--, panel += leading, c += c_leading) {
         if (width == TILE)
-            fetch_line(&ahead);
+            fetch_ahead(&ahead);
         entry sums[TILE];
         UNROLL
         for (int j = 0; j < width; j++) {
@@ -164,7 +160,7 @@ INLINE void solve_down(group *g, int64_t k, entry *c, int64_t c_leading, const i
 /* Do to other columns what panel k has done to its own. */
 INLINE void apply_panel(group *g, int64_t k, block c) {
     for (int64_t step = k; step < yoke_min(k + PANEL, g->n - 1); step++) {
-        if (g->n - k <= MASKED_ROWS)
+        if (g->n - k <= LANES)
             exchange_by_masks(g, step, c);
         else
             exchange_by_lanes(g, step, c);
@@ -172,7 +168,9 @@ INLINE void apply_panel(group *g, int64_t k, block c) {
     int64_t j = 0;
     for (; j + TILE <= c.columns; j += TILE)
         solve_down(g, k, c.data + j, c.leading, TILE);
-    for (; j < c.columns; j++)
+    for (; TILE > 2 && j + 2 <= c.columns; j += 2)
+        solve_down(g, k, c.data + j, c.leading, 2);
+    if (j < c.columns)
         solve_down(g, k, c.data + j, c.leading, 1);
 }
 
@@ -209,6 +207,7 @@ static void factor(group *g) {
         if (rest > 0)
             apply_panel(g, k, (block){g->lu + k + PANEL, g->leading, rest});
     }
+    g->growth = largest_of(g->lu + g->n + 1, g->leading, g->n);
     solve_up(g, g->lu + g->n, g->leading, RIDERS);
 }
 

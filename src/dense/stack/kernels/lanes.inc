@@ -1,10 +1,9 @@
 /* Small systems, one in each lane: copy them in, scale the rows, factor, refine, and copy out the
  * answers that pass. A lane does the same arithmetic whatever its neighbours hold. */
-#include <math.h>
-
 #include "group.h"
 
 #include "factor.inc"
+#include "residual.inc"
 #include "verify.inc"
 
 /* Hand out the next count vectors. */
@@ -20,7 +19,8 @@ INLINE int64_t leading_for(int64_t n) {
 /* Transposing writes up to LANES vectors past its end, and residuals ROWS entries. */
 static size_t scratch_bytes(const yoke_lane_job *job) {
     const int64_t n = job->n;
-    const int64_t entries = n * (n + leading_for(n) + 2 * job->columns) + 7 * (n + ROWS) + LANES;
+    const int64_t entries =
+        n * (n + leading_for(n) + job->columns * yoke_parts(job->b_field)) + 8 * (n + ROWS) + LANES;
     return (size_t)yoke_round_up(entries * (int64_t)sizeof(entry), YOKE_GRANULE_BYTES);
 }
 
@@ -34,6 +34,7 @@ INLINE void lay_out(group *g, const yoke_lane_job *job, vector *unused) {
     g->lu = take(&unused, PARTS * n * g->leading);
     g->scales = take(&unused, n);
     g->pivots = take(&unused, n);
+    g->biases = take(&unused, n);
     g->weights = take(&unused, n);
     g->sizes = take(&unused, n + ROWS);
     g->r = take(&unused, PARTS * (n + ROWS));
@@ -49,8 +50,11 @@ INLINE forecast foresee(const yoke_lane_job *job, int64_t first) {
     const int64_t next = job->a.next;
     if (begin >= end || next <= 0 || next > 2 * PARTS * job->n * job->n)
         return (forecast){0};
+    /* The fetches are spread over the whole group's time, since bursts would hold up its loads. */
+    const double calls = 0.5 + 2.0 / ROWS + (double)job->n * (1.0 / (3 * PANEL * TILE));
+    const int64_t pace = yoke_min((int64_t)(1.25 * sizeof(entry) / calls) + 1, YOKE_GRANULE_BYTES);
     return (forecast){(const char *)(job->a.data + begin * next),
-                      (const char *)(job->a.data + end * next)};
+                      (const char *)(job->a.data + end * next), pace};
 }
 
 /* Make the other triangle the mirror of the stored one, and take the conjugate if asked. */
@@ -81,26 +85,38 @@ static void load_matrix(const group *g, const yoke_lane_job *job, int64_t first,
 
 /* Start the factors from the matrix and the riders, with each row scaled by the power of two that
  * brings its sum between 1 and 2. Returns the lanes whose sums are in range. */
-static vector_bits scale_rows(const group *g, const double *probe) {
+static mask scale_rows(const group *g, const double *probe) {
     const int64_t n = g->n;
     const int64_t across = g->a_across;
-    const vector_bits exponent = (vector_bits)splat(INFINITY);
-    vector_bits fits = ~(vector_bits){0};
-    for (int64_t i = 0; i < n; i++) {
-        const entry *row = g->a + i * g->a_down;
-        entry *target = g->lu + i * g->leading;
-        vector sum = {0};
-        for (int64_t j = 0; j < n; j++)
-            sum += size_of(row[j * across]);
-        fits &= in_range(sum);
-        const vector scale = (vector)((vector_bits)splat(0x1p1023) - ((vector_bits)sum & exponent));
-        for (int64_t j = 0; j < n; j++)
-            target[j] = scaled(row[j * across], scale);
-        target[n] = scaled(g->b[i], scale);
-        target[n + 1] = splat_entry(probe + PARTS * i);
-        if (n + RIDERS < g->leading)
-            target[n + RIDERS] = (entry){0};
-        g->scales[i] = scale;
+    mask fits = mask_of(~0U);
+    for (int64_t first = 0; first < n; first += ROWS) {
+        const entry *rows[ROWS];
+        entry *targets[ROWS];
+        vector scales[ROWS];
+        UNROLL
+        for (int i = 0; i < ROWS; i++) {
+            rows[i] = g->a + row_in_turn(g, first, i) * g->a_down;
+            targets[i] = g->lu + row_in_turn(g, first, i) * g->leading;
+            scales[i] = (vector){0};
+        }
+        for (int64_t j = 0; j < n; j++) {
+            UNROLL
+            for (int i = 0; i < ROWS; i++)
+                scales[i] += size_of(rows[i][j * across]);
+        }
+        UNROLL
+        for (int i = 0; i < ROWS; i++) {
+            if (first + i == n)
+                break;
+            fits &= in_range(scales[i]);
+            const vector scale = g->scales[first + i] = inverse_power(scales[i]);
+            for (int64_t j = 0; j < n; j++)
+                targets[i][j] = scaled(rows[i][j * across], scale);
+            targets[i][n] = scaled(g->b[first + i], scale);
+            targets[i][n + 1] = splat_entry(probe + PARTS * (first + i));
+            if (n + RIDERS < yoke_round_up(n, PANEL))
+                targets[i][n + RIDERS] = (entry){0};
+        }
     }
     return fits;
 }
@@ -155,9 +171,9 @@ static void store_column(const group *g, const yoke_lane_job *job, int64_t first
 }
 
 /* Factor and test the matrices, and solve for the column in b. Returns the lanes that are sound. */
-INLINE vector_bits start(group *g, const yoke_lane_job *job, int64_t first, int count) {
+INLINE mask start(group *g, const yoke_lane_job *job, int64_t first, int count) {
     load_matrix(g, job, first, count);
-    const vector_bits fits = scale_rows(g, job->probe);
+    const mask fits = scale_rows(g, job->probe);
     factor(g);
     /* Zeros take the riders' place, because a narrow last panel is read whole. */
     for (int64_t i = 0; i < g->n; i++) {
@@ -176,7 +192,7 @@ static unsigned solve_group(const yoke_lane_job *job, int64_t first, int count,
     g.ahead = foresee(job, first);
     const int64_t columns = job->columns * columns_in_one(job);
     const bool repeated = job->a.next == 0;
-    verdict all = {.sound = (vector_bits)(lane_numbers() < count)};
+    verdict all = {.sound = mask_of((1U << count) - 1)};
     for (int64_t j = 0; j < columns; j++) {
         entry *x = g.answers + j * g.n;
         load_column(&g, job, first, count, j);
@@ -185,15 +201,15 @@ static unsigned solve_group(const yoke_lane_job *job, int64_t first, int count,
         if (j > 0 || repeated)
             solve(&g, g.b, x);
         state->factored = true;
-        all.sound &= -(((vector_bits){0} + state->sound) >> lane_numbers() & 1);
+        all.sound &= mask_of(state->sound);
         refine(&g, x, &all);
     }
     const unsigned solved = lanes_of(all.sound);
     for (int64_t j = 0; j < columns; j++)
         store_column(&g, job, first, solved, j);
-    const double error = largest_lane(keep(all.sound, all.error));
+    const double error = largest_lane(blend(all.sound, all.error, (vector){0}));
     state->backward_error = error > state->backward_error ? error : state->backward_error;
-    state->iterations =
-        (int)yoke_max(state->iterations, (int64_t)largest_lane(keep(all.sound, all.steps)));
+    state->iterations = (int)yoke_max(
+        state->iterations, (int64_t)largest_lane(blend(all.sound, all.steps, (vector){0})));
     return ((1U << count) - 1) & ~solved;
 }

@@ -1,10 +1,15 @@
 # shellcheck shell=bash
-# What scripts/lint and scripts/test share.
+# What scripts/lint, scripts/package and scripts/test share.
 
 # shellcheck source=scripts/lib/setup.sh
 source "$(dirname -- "${BASH_SOURCE[0]}")/setup.sh"
 
 failed_steps=()
+compiler_cache=$root/scripts/lib/compiler-cache
+
+# What making the packages takes, beyond building Yoke.
+# shellcheck disable=SC2034
+packing_packages=(ccache dpkg-dev file gfortran patchelf python3-dev python3-venv)
 
 # step NAME COMMAND...: run COMMAND, and note a failure for the end instead of stopping.
 step() {
@@ -72,5 +77,5 @@ configure_check() {
 
 # The build that users get, plus the benchmarks. clang-tidy reads its compile commands.
 configure_release() {
-    configure_check release -DYOKE_BUILD_BENCH=ON
+    configure_check release -DYOKE_BUILD_BENCH=ON -DCMAKE_C_COMPILER_LAUNCHER="$compiler_cache"
 }

@@ -65,6 +65,13 @@ is_provided() {
     # Ubuntu 22.04 has no such package: its clang brings the sanitizers along.
     libclang-rt-dev) compgen -G "$(clang -print-resource-dir)/lib/*/libclang_rt.asan*" ;;
     python3-venv) python3 -c 'import ensurepip' ;;
+    python3-dev)
+        [[ -f $(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))')/Python.h ]]
+        ;;
+    dpkg-dev) ! command -v dpkg ;; # only a .deb needs it
+    groff-base) command -v groff ;;
+    man-db) command -v man ;;
+    environment-modules) command -v modulecmd || [[ ${LMOD_CMD-} || -d /usr/share/lmod ]] ;;
     *) command -v "$1" ;;
     esac >/dev/null 2>&1
 }
@@ -98,7 +105,7 @@ install_missing_packages() {
     say "installing the missing packages: ${missing[*]}"
     # One broken source among the machine's own need not stop the installation.
     "${apt[@]}" update || true
-    "${apt[@]}" install -y --no-install-recommends "${missing[@]}" ||
+    "${apt[@]}" install -y --no-install-recommends --no-remove "${missing[@]}" ||
         die "could not install ${missing[*]}"
 }
 

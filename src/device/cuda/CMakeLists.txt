@@ -1,6 +1,7 @@
 # The module needs only the toolkit's headers: it loads the libraries at run time. Each header is
 # looked for by itself, since NVIDIA's wheels and HPC SDK keep them in separate folders.
 option(YOKE_NEED_CUDA "Fail if the CUDA module or its tests cannot be built" OFF)
+option(YOKE_REMEMBER_CUDA "Look at run time in the toolkit that the module was built with" ON)
 macro(yoke_leave_out_cuda reason)
     if(YOKE_NEED_CUDA)
         message(FATAL_ERROR "${reason}")
@@ -12,12 +13,17 @@ endmacro()
 find_program(YOKE_NVCC nvcc)
 get_filename_component(nvcc_root "${YOKE_NVCC}" REALPATH)
 get_filename_component(nvcc_root "${nvcc_root}/../.." ABSOLUTE)
+# In a conda environment they are only under targets/.
+set(below include include/cccl)
+foreach(target ${CMAKE_SYSTEM_PROCESSOR} sbsa)
+    list(APPEND below targets/${target}-linux/include targets/${target}-linux/include/cccl)
+endforeach()
 set(includes "")
 set(roots "")
 foreach(header cuda.h crt/host_defines.h nv/target nvrtc.h cublas_v2.h cusolverDn.h)
     string(MAKE_C_IDENTIFIER YOKE_CUDA_${header} folder)
     find_path(${folder} ${header} HINTS ${CUDAToolkit_ROOT} ENV CUDA_HOME ${nvcc_root} ENV CPATH
-              PATHS /usr/local/cuda PATH_SUFFIXES include include/cccl)
+              PATHS /usr/local/cuda PATH_SUFFIXES ${below})
     if(NOT ${folder})
         yoke_leave_out_cuda("No CUDA module: ${header} was not found; set CUDAToolkit_ROOT")
     endif()
@@ -32,6 +38,9 @@ if(cuda_version LESS 12000)
 endif()
 list(REMOVE_DUPLICATES roots)
 list(JOIN roots : roots)
+if(NOT YOKE_REMEMBER_CUDA)
+    set(roots "")
+endif()
 
 # Loading and compiling, which the tests and benchmarks use too.
 add_library(yoke_cuda_api STATIC api.c compile.c)

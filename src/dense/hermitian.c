@@ -109,7 +109,7 @@ static void copy_strip(const yoke_operator *a, const yoke_real_kernels *real, in
             continue;
         tile room;
         const yoke_view source =
-            i == 1 ? yoke_view_at(fill_tile(a, first, &room), 0, column - first)
+            i == 1 ? yoke_view_at(fill_tile(a, first, &room), tops[i] - first, column - first)
                    : yoke_view_at(i == 0 ? yoke_view_transposed(a->stored) : a->stored, tops[i],
                                   column);
         yoke_convert_view(a->fp64.real, real, source, &part);

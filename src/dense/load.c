@@ -23,6 +23,29 @@ typedef struct {
 
 enum { VALUES, SUMS };
 
+/* Cholesky reads nothing above its diagonal blocks, and of a matrix that is known to be Hermitian
+ * the sums do not need it either. */
+static bool skips_upper(const loading *job) {
+    return job->a->half && job->factors->options.method == YOKE_METHOD_CHOLESKY &&
+           !job->factors->on_devices;
+}
+
+/* What lies below the diagonal block also counts toward the rows of its mirror image. */
+static void copy_lower(const loading *job, int64_t first, const yoke_conversion *whole) {
+    const yoke_real_kernels *real = job->factors->engine.real;
+    yoke_conversion part = yoke_conversion_at(whole, real, first, 0);
+    part.rows = whole->columns;
+    yoke_operator_copy(job->a, real, first, first, &part);
+    const int64_t below = first + whole->columns;
+    if (below == whole->rows)
+        return;
+    double *mirrored_sums = part.row_sums;
+    part = yoke_conversion_at(whole, real, below, 0);
+    part.rows = whole->rows - below;
+    part.column_sums = mirrored_sums;
+    yoke_operator_copy(job->a, real, below, first, &part);
+}
+
 static void load_columns(const loading *job, int64_t first, int64_t end) {
     const yoke_factors *factors = job->factors;
     const yoke_view values = factors->values;
@@ -36,7 +59,9 @@ static void load_columns(const loading *job, int64_t first, int64_t end) {
         .target_leading = values.leading,
         .row_sums = job->row_sums,
         .column_sums = job->row_sums ? job->column_sums + factors->fp64->parts * first : NULL};
-    if (first < n)
+    if (first < n && skips_upper(job))
+        copy_lower(job, first, &conversion);
+    else if (first < n)
         yoke_operator_copy(job->a, factors->engine.real, 0, first, &conversion);
     for (int64_t j = filled < factors->padded ? first : yoke_max(first, n); j < end; j++) {
         const int64_t top = j < n ? filled : 0;
@@ -178,7 +203,10 @@ static yoke_status load(yoke_factors *factors, yoke_operator *a, double *row_sum
         transposed = yoke_operator_transposed(a);
         job = (loading){factors, &transposed, column_sums, row_sums, 0};
     }
-    return converted ? load_on_devices(factors, job, then) : load_on_host(factors, job, then);
+    YOKE_TRY(converted ? load_on_devices(factors, job, then) : load_on_host(factors, job, then));
+    if (skips_upper(&job))
+        memcpy(job.column_sums, job.row_sums, (size_t)factors->length * sizeof(double));
+    return YOKE_OK;
 }
 
 yoke_status yoke_factors_load(yoke_factors *factors, yoke_operator *a, double *row_sums,

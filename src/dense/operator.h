@@ -93,8 +93,8 @@ yoke_status yoke_operator_sum_lines(yoke_context *context, const yoke_operator *
 /* The operator S^T. Only for a stored matrix. */
 yoke_operator yoke_operator_transposed(const yoke_operator *a);
 
-/* Convert a block of S with a kernel table. job gives the block's size and where it goes; its
- * sums, if any, start at the block's first row and column. */
+/* Convert a block of S with a kernel table, from a row that starts a granule. job gives the block's
+ * size and where it goes; its sums, if any, start at the block's first row and column. */
 void yoke_operator_copy(const yoke_operator *a, const yoke_real_kernels *real, int64_t row,
                         int64_t column, const yoke_conversion *job);
 

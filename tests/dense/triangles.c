@@ -71,6 +71,17 @@ static void badly_scaled_matrices(void **state) {
     }
 }
 
+/* The norm comes from the sums that loading takes. */
+static void the_condition_estimate_is_that_of_the_whole_matrix(void **state) {
+    (void)state;
+    const yoke_matrix a = new_rotated(new_filled(fill_kernel, 150, 11), 12);
+    const yoke_solve_options options = {.precision = YOKE_PRECISION_FP64, .panel_width = 48};
+    const reference truth = new_reference(a, new_uniform_in(a.field, a.rows, 1, 1));
+    const double ratio = expect_each_triangle(a, 1, options).condition_estimate /
+                         expect_solved(&truth, options).condition_estimate;
+    expect(fabs(ratio - 1) < 1e-6, "it differs by a factor of %g", ratio);
+}
+
 static void only_a_stored_nan_is_refused(void **state) {
     (void)state;
     const yoke_matrix a = new_rotated(new_filled(fill_kernel, 40, 8), 9);
@@ -92,6 +103,7 @@ int main(void) {
         dense_test(definite_matrices),
         dense_test(indefinite_matrices),
         dense_test(badly_scaled_matrices),
+        dense_test(the_condition_estimate_is_that_of_the_whole_matrix),
         dense_test(only_a_stored_nan_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,16 +1,24 @@
 /* A block off the diagonal is either stored, or the transpose of one that is. A tile on the
- * diagonal is filled in on the stack. */
+ * diagonal is filled in on the stack.
+ *
+ * A product reads each stored block from memory once, and uses it both ways. That changes two
+ * groups of y, so the blocks go in rounds: round r has those whose groups add up to r, modulo the
+ * number of groups, and no two of them share one. */
 #include "dense/hermitian.h"
 
 #include <stdalign.h>
 
+#include "base/context.h"
 #include "base/numbers.h"
 #include "dense/multiply.h"
 
 enum { TILE = 32 };
 
-/* Entries of y in one piece. It is fixed, since it decides the order of the sums. */
-#define PIECE 256
+/* Numbers of y in a group. It is fixed, since it decides the order of the sums. */
+#define GROUP 512
+
+/* Columns of a block that stay in the cache between their two uses. */
+#define STRIP 32
 
 typedef struct {
     alignas(YOKE_GRANULE_BYTES) double numbers[2 * TILE * TILE];
@@ -40,19 +48,25 @@ static yoke_view fill_tile(const yoke_operator *a, int64_t first, tile *room) {
 typedef struct {
     const yoke_operator *a;
     yoke_thin_product plain, transposed; /* the same product, from the memory and its transpose */
+    int64_t group_size, groups, round;
 } two_ways;
 
-/* y(rows) -= A(rows, columns) x(columns), for a block off the diagonal. */
-static void multiply_block(const two_ways *job, int64_t top, int64_t bottom, int64_t left,
-                           int64_t right) {
+/* Use a block below the diagonal, and its mirror image. */
+static void multiply_pair(const two_ways *job, int64_t top, int64_t bottom, int64_t left,
+                          int64_t right) {
     const yoke_real_kernels *real = job->a->fp64.real;
-    if (top == bottom || left == right)
-        return;
-    const yoke_thin_product block =
-        (top > left) != job->a->stored.transposed
-            ? yoke_thin_block(&job->plain, real->size, top, left, bottom - top, right - left)
-            : yoke_thin_block(&job->transposed, real->size, left, top, right - left, bottom - top);
-    real->multiply_thin(&block);
+    const bool upper = job->a->stored.transposed;
+    const int64_t row = upper ? left : top;
+    const int64_t rows = upper ? right - left : bottom - top;
+    const int64_t end = upper ? bottom : right;
+    for (int64_t column = upper ? top : left; column < end; column += STRIP) {
+        const int64_t columns = yoke_min(STRIP, end - column);
+        yoke_thin_product strip =
+            yoke_thin_block(&job->plain, real->size, row, column, rows, columns);
+        real->multiply_thin(&strip);
+        strip = yoke_thin_block(&job->transposed, real->size, row, column, rows, columns);
+        real->multiply_thin(&strip);
+    }
 }
 
 static void multiply_tile(const two_ways *job, int64_t first, int64_t order) {
@@ -71,17 +85,26 @@ static void multiply_diagonal(const two_ways *job, int64_t begin, int64_t end) {
     }
     const int64_t middle = begin + yoke_split(end - begin, TILE);
     multiply_diagonal(job, begin, middle);
-    multiply_block(job, begin, middle, middle, end);
-    multiply_block(job, middle, end, begin, middle);
+    multiply_pair(job, middle, end, begin, middle);
     multiply_diagonal(job, middle, end);
 }
 
-static yoke_status multiply_piece(yoke_team team, int64_t begin, int64_t end, void *argument) {
+/* Block k of a round is the kth from the diagonal. */
+static yoke_status multiply_blocks(yoke_team team, int64_t begin, int64_t end, void *argument) {
     (void)team;
     const two_ways *job = argument;
-    multiply_block(job, begin, end, 0, begin);
-    multiply_diagonal(job, begin, end);
-    multiply_block(job, begin, end, end, job->a->n);
+    const int64_t size = job->group_size;
+    for (int64_t k = begin; k < end; k++) {
+        const int64_t one = ((job->round + 1) / 2 + k) % job->groups;
+        const int64_t other = (job->round + job->groups - one) % job->groups;
+        const int64_t top = size * yoke_max(one, other);
+        const int64_t left = size * yoke_min(one, other);
+        const int64_t bottom = yoke_min(top + size, job->a->n);
+        if (one == other)
+            multiply_diagonal(job, top, bottom);
+        else
+            multiply_pair(job, top, bottom, left, left + size);
+    }
     return YOKE_OK;
 }
 
@@ -91,8 +114,14 @@ yoke_status yoke_hermitian_multiply(yoke_team team, const yoke_operator *a,
     twin.transposed = !product->transposed;
     twin.row_scale = product->column_scale;
     twin.column_scale = product->row_scale;
-    two_ways job = {a, twin.transposed ? *product : twin, twin.transposed ? twin : *product};
-    return yoke_team_for(team, "multiply vectors", a->n, PIECE, multiply_piece, &job);
+    two_ways job = {a, twin.transposed ? *product : twin, twin.transposed ? twin : *product,
+                    .group_size = GROUP / a->fp64.real->parts};
+    job.groups = yoke_divide_up(a->n, job.group_size);
+    for (; job.round < job.groups; job.round++) {
+        const int64_t blocks = (job.groups + 2 - job.round % 2) / 2;
+        YOKE_TRY(yoke_team_for(team, "multiply vectors", blocks, 1, multiply_blocks, &job));
+    }
+    return YOKE_OK;
 }
 
 /* A strip of columns within one tile's width: above the tile, in it, and below it. */

@@ -44,6 +44,28 @@ static void definite_matrices(void **state) {
                        YOKE_METHOD_CHOLESKY);
 }
 
+/* Odd and even numbers of the groups in which a product is taken. */
+static void large_matrices(void **state) {
+    (void)state;
+    for (int64_t n = 770; n < SIZED(1400, 800); n += 260) {
+        const yoke_matrix a = new_uniform_in(YOKE_COMPLEX, n, n, 13);
+        for (int64_t j = 0; j < n; j++) {
+            for (int64_t i = 0; i <= j; i++) {
+                double *entry = yoke_matrix_at(a, i, j);
+                entry[0] = i == j ? (double)n : yoke_matrix_at(a, j, i)[0];
+                entry[1] = i == j ? 0 : -yoke_matrix_at(a, j, i)[1];
+            }
+        }
+        const yoke_matrix b = new_uniform_in(YOKE_COMPLEX, n, 1, 14);
+        const yoke_matrix x = new_copy(b);
+        const yoke_solve_options options = {.stored = YOKE_STORED_LOWER + n % 3 % 2};
+        assert_ok(context, yoke_solve(context, new_triangle(a, options.stored, YOKE_COLUMN_MAJOR),
+                                      b, x, &options, NULL));
+        expect_small_residual(a, b, x);
+        free_matrices();
+    }
+}
+
 static void indefinite_matrices(void **state) {
     (void)state;
     const int64_t orders[] = {2, 20, SIZED(300, 75)};
@@ -101,6 +123,7 @@ static void only_a_stored_nan_is_refused(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         dense_test(definite_matrices),
+        dense_test(large_matrices),
         dense_test(indefinite_matrices),
         dense_test(badly_scaled_matrices),
         dense_test(the_condition_estimate_is_that_of_the_whole_matrix),

@@ -49,6 +49,7 @@ static void find_routines(void *library, const char *set_threads, peer_library *
     find(library, "zcposv_", (void *)&peer->zcposv);
     find(library, "dgemm_", (void *)&peer->dgemm);
     find(library, "sgemm_", (void *)&peer->sgemm);
+    peer->handle = library;
     peer->loaded = true;
 }
 

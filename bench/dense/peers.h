@@ -16,6 +16,7 @@ typedef void (*gesv_routine)(const int *n, const int *nrhs, double *a, const int
 typedef struct {
     char name[32]; /* with the version, if loaded */
     bool loaded;
+    void *handle; /* for dlsym() */
     void (*set_threads)(int threads);
     gesv_routine dgesv, zgesv;
     void (*dsgesv)(const int *n, const int *nrhs, double *a, const int *lda, int *pivots,

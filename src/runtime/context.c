@@ -92,6 +92,7 @@ yoke_context *yoke_solo_create(const yoke_context *parent) {
         return NULL;
     context->threads = 1;
     context->cpu_features = parent->cpu_features;
+    context->ignores_environment = true;
     if (yoke_devices_create(context, &(yoke_context_options){.devices = "cpu"}) != YOKE_OK ||
         create_runtime(context) != YOKE_OK) {
         yoke_context_destroy(context);

@@ -146,8 +146,10 @@ yoke_status yoke_stack_plan_make(yoke_stack_plan *plan) {
     if (!shapes_agree(plan) || plan->x.first.rows == 0 || plan->x.first.columns == 0)
         return YOKE_OK;
     YOKE_TRY(refuse_overlap(plan));
-    if (plan->options.device || plan->context->simulation ||
-        yoke_devices_worth_a_look(plan->context, 0))
+    yoke_selection named = {0};
+    if (yoke_devices_worth_a_look(plan->context, 0))
+        YOKE_TRY(yoke_devices_select(plan->context, &named));
+    if (plan->options.device || plan->context->simulation || named.count > 0)
         return YOKE_OK;
     YOKE_TRY(choose_lanes(plan));
     const double each = plan->kernel ? time_in_a_lane(plan) : time_singly(plan);

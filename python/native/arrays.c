@@ -17,10 +17,10 @@ static bool read_step(const array_view *view, int axis, int64_t unused, int64_t 
 
 /* One axis must be contiguous, and the other must step over it. */
 static bool read_layout(array_view *view) {
-    const int row_axis = view->dimensions == 3 ? 1 : 0;
-    const int column_axis = view->dimensions == 1 ? -1 : row_axis + 1;
+    const int row_axis = view->is_stack ? 1 : 0;
+    const int column_axis = view->is_vector ? -1 : row_axis + 1;
     yoke_matrix *matrix = &view->stack.first;
-    view->count = view->dimensions == 3 ? view->buffer.shape[0] : 1;
+    view->count = view->is_stack ? view->buffer.shape[0] : 1;
     matrix->rows = view->buffer.shape[row_axis];
     matrix->columns = column_axis < 0 ? 1 : view->buffer.shape[column_axis];
     int64_t down = 0;
@@ -45,7 +45,8 @@ static bool read_buffer(array_view *view) {
     const bool is_complex = buffer->format[0] == 'Z';
     if (buffer->ndim < 1 || buffer->ndim > 3 || strcmp(buffer->format + is_complex, "d") != 0)
         return false;
-    view->dimensions = buffer->ndim;
+    view->is_stack = buffer->ndim == 3;
+    view->is_vector = buffer->ndim == 1;
     view->stack.first.data = buffer->buf;
     view->stack.first.field = is_complex ? YOKE_COMPLEX : YOKE_REAL;
     return read_layout(view);
@@ -65,24 +66,26 @@ bool array_open(PyObject *object, array_view *view) {
     return false;
 }
 
-PyObject *array_create(int dimensions, int64_t count, yoke_matrix shape, array_view *view) {
-    const long long rows = shape.rows;
-    const long long columns = shape.columns;
-    PyObject *lengths = dimensions == 1   ? PyLong_FromLongLong(rows)
-                        : dimensions == 2 ? Py_BuildValue("LL", rows, columns)
-                                          : Py_BuildValue("LLL", (long long)count, rows, columns);
+static PyObject *lengths_of(const array_view *view) {
+    const long long count = view->count;
+    const long long rows = view->stack.first.rows;
+    const long long columns = view->stack.first.columns;
+    if (view->is_stack)
+        return Py_BuildValue(view->is_vector ? "LL" : "LLL", count, rows, columns);
+    return view->is_vector ? PyLong_FromLongLong(rows) : Py_BuildValue("LL", rows, columns);
+}
+
+PyObject *array_create(array_view *view) {
+    yoke_matrix *matrix = &view->stack.first;
+    PyObject *lengths = lengths_of(view);
     PyObject *array =
-        lengths ? PyObject_CallFunctionObjArgs(empty, lengths, types[shape.field], NULL) : NULL;
+        lengths ? PyObject_CallFunctionObjArgs(empty, lengths, types[matrix->field], NULL) : NULL;
     Py_XDECREF(lengths);
-    *view = (array_view){.dimensions = dimensions, .count = count};
     if (array && PyObject_GetBuffer(array, &view->buffer, PyBUF_WRITABLE) < 0)
         Py_CLEAR(array);
-    view->stack = (yoke_stack){.first = {.data = view->buffer.buf,
-                                         .rows = rows,
-                                         .columns = columns,
-                                         .order = columns == 1 ? YOKE_COLUMN_MAJOR : YOKE_ROW_MAJOR,
-                                         .field = shape.field},
-                               .stride = rows * columns};
+    matrix->data = view->buffer.buf;
+    matrix->order = matrix->columns == 1 ? YOKE_COLUMN_MAJOR : YOKE_ROW_MAJOR;
+    view->stack.stride = matrix->rows * matrix->columns;
     return array;
 }
 

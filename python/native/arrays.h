@@ -8,17 +8,18 @@
 /* A vector is one column, and a matrix is a stack of one. */
 typedef struct {
     Py_buffer buffer; /* keeps the array alive */
-    int dimensions;
+    bool is_stack;
+    bool is_vector;
     int64_t count;
-    yoke_stack stack; /* its stride is 0 if count is 1 */
+    yoke_stack stack; /* when opened, its stride is 0 if count is 1 */
 } array_view;
 
 /* View an ndarray, not of a subclass, whose entries the library can use where they lie. For any
  * other object it returns false, and sets no exception. */
 bool array_open(PyObject *object, array_view *view);
 
-/* A new ndarray in C order, and a view of it. */
-PyObject *array_create(int dimensions, int64_t count, yoke_matrix shape, array_view *view);
+/* A new ndarray in C order. The view comes with its shape and field, and the rest is filled in. */
+PyObject *array_create(array_view *view);
 
 /* Accepts a zeroed view, and one that failed to open. */
 void array_close(array_view *view);

@@ -60,7 +60,7 @@ static PyObject *describe_tensor(PyObject *module, PyObject *capsule) {
     if (!found)
         return Py_NewRef(Py_None);
     return Py_BuildValue(
-        "K(iii)NN", (unsigned long long)((uintptr_t)found->data + found->byte_offset),
+        "N(iii)NN", PyLong_FromSize_t((uintptr_t)found->data + found->byte_offset),
         found->type_code, found->bits, found->lanes, tuple_of(found->shape, found->dimensions),
         found->strides ? tuple_of(found->strides, found->dimensions) : Py_NewRef(Py_None));
 }

@@ -190,13 +190,14 @@ static PyObject *solve(PyObject *object, PyObject *arguments) {
     int is_reported = 0;
     if (!PyArg_ParseTuple(arguments, "Oip", &b, &job.transposition, &is_reported))
         return NULL;
-    if (self->held->base.session->is_lost || !array_open(b, &job.b) || job.b.dimensions == 3 ||
+    if (self->held->base.session->is_lost || !array_open(b, &job.b) || job.b.is_stack ||
         job.b.stack.first.rows != a.rows) {
         array_close(&job.b);
         return Py_NewRef(Py_None);
     }
-    PyObject *x =
-        array_create(job.b.dimensions, 1, solve_answer_shape(a, job.b.stack.first), &job.x);
+    job.x = (array_view){.is_vector = job.b.is_vector,
+                         .stack.first = solve_answer_shape(a, job.b.stack.first)};
+    PyObject *x = array_create(&job.x);
     if (x && !run_solve(self, &job))
         Py_CLEAR(x);
     array_close(&job.x);

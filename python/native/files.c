@@ -28,7 +28,8 @@ static int lend_bytes(PyObject *object, Py_buffer *buffer, int flags) {
 
 static yoke_status read_file(yoke_context *context, void *argument) {
     const file_job *job = argument;
-    return yoke_matrix_read(context, job->path, job->matrix);
+    return yoke_matrix_read_with(context, job->path, &(yoke_read_options){.allow_complex = true},
+                                 job->matrix);
 }
 
 static yoke_status write_file(yoke_context *context, void *argument) {

@@ -3,6 +3,9 @@
 
 #include "arrays.h"
 
+/* Up to this order, the kernels for stacks gain more than factoring a matrix only once would. */
+#define LARGEST_REFACTORED 16
+
 bool solve_read_options(PyObject *given, yoke_solve_options *options) {
     *options = (yoke_solve_options){0};
     if (given == Py_None)
@@ -92,29 +95,33 @@ static yoke_status solve_stack(yoke_context *context, void *argument) {
                             &self->options, self->is_reported ? &self->stack_report : NULL);
 }
 
-/* A matrix that is repeated for a stack of b should be factored once, which Python arranges. */
+/* Anything else is left to Python, which also arranges that a larger matrix is factored only once
+ * for a whole stack of b. */
 static bool shapes_agree(const array_view *a, const array_view *b) {
-    const yoke_matrix matrix = a->stack.first;
-    return a->dimensions >= (b->dimensions == 3 ? 3 : 2) && matrix.rows == matrix.columns &&
-           b->stack.first.rows == matrix.rows && (b->count == a->count || b->count == 1) &&
-           (a->dimensions == 2 || b->dimensions != 1);
+    const int64_t n = a->stack.first.rows;
+    if (a->is_vector || a->stack.first.columns != n || b->stack.first.rows != n)
+        return false;
+    return b->count == a->count || b->count == 1 || (a->count == 1 && n <= LARGEST_REFACTORED);
 }
 
 static PyObject *answer(problem *self, PyObject *settings) {
     const yoke_matrix a = self->a.stack.first;
     const yoke_matrix b = self->b.stack.first;
-    const bool is_stack = self->a.dimensions == 3;
-    PyObject *x = array_create(is_stack ? 3 : self->b.dimensions, self->a.count,
-                               solve_answer_shape(a, b), &self->x);
+    const bool is_stack = self->a.is_stack || self->b.is_stack;
+    self->x = (array_view){.is_stack = is_stack,
+                           .is_vector = self->b.is_vector,
+                           .count = self->a.count == 1 ? self->b.count : self->a.count,
+                           .stack.first = solve_answer_shape(a, b)};
+    PyObject *x = array_create(&self->x);
     job_size size = solve_size(a, b.columns);
-    size.flops *= (double)self->a.count;
+    size.flops *= (double)self->x.count;
     if (x && !job_run_anywhere(settings, size, is_stack ? solve_stack : solve_one, self))
         Py_CLEAR(x);
     array_close(&self->x);
     if (!x || !self->is_reported)
         return x;
     return Py_BuildValue("NN", x,
-                         is_stack ? describe_stack(&self->stack_report, self->a.count)
+                         is_stack ? describe_stack(&self->stack_report, self->x.count)
                                   : solve_describe(&self->report));
 }
 

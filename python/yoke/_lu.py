@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 
     from ._typing import SupportsDLPack
 
+# A program that factors apart from solving solves often, and coarse factors make each solve slow.
+_USUAL_RIGHT_HAND_SIDES = 32
+
 
 class LU:
     """The factors of a matrix, from lu_factor().
@@ -96,12 +99,14 @@ def lu_factor(
     overwrite_a and check_finite do nothing: a is never written to, and always checked.
 
     The options are those of yoke.solve(), and right_hand_sides: how many columns you expect to
-    solve for in all, which decides the precision.
+    solve for in all, which decides the precision. The default is 32.
 
     Raises:
         numpy.linalg.LinAlgError: a is not square, or is singular to working precision.
         ValueError: a holds NaN or infinity.
     """
+    if options.get("right_hand_sides") is None:
+        options["right_hand_sides"] = _USUAL_RIGHT_HAND_SIDES
     packed = pack("lu_factor", LuOptions, options)
     operand = take("a", a)
     check_square(operand.shape)

@@ -74,7 +74,8 @@ def solve(a: Any, b: Any, *, report: bool = False, **options: Any) -> Any:
         x = _solve_if_ready(a, b)
         if x is not None:
             return x
-    x, fields = _solve_plain(a, b, request) or _solve_anything(a, b, request)
+    is_plain = type(a) in PLAIN_TYPES and type(b) in PLAIN_TYPES
+    x, fields = _solve_plain(a, b, request) if is_plain else _solve_anything(a, b, request)
     return (x, _report_from(fields)) if report else x
 
 
@@ -90,16 +91,15 @@ def _has_its_own_solve(value: Any) -> bool:
     return isinstance(value, np.ndarray) or not hasattr(value, "__dlpack_device__")
 
 
-def _solve_plain(given_a: Any, given_b: Any, request: _Request) -> tuple[Array, Any] | None:
-    """A short cut for one system in lists or ndarrays. A small one takes less than the checks."""
-    if type(given_a) not in PLAIN_TYPES or type(given_b) not in PLAIN_TYPES:
-        return None
+def _solve_plain(given_a: Any, given_b: Any, request: _Request) -> tuple[Array, Any]:
+    """A short cut for lists and ndarrays. A small system takes less time than all the checks."""
     a, b = as_numbers("a", given_a), as_numbers("b", given_b)
-    if a.ndim != 2 or b.ndim > 2:
-        return _solve_anything(a, b, request)
-    result = _solve_if_ready(usable(a), usable(b), *request)
+    if a.ndim == 2 and b.ndim <= 2:
+        result = _solve_if_ready(usable(a), usable(b), *request)
+    else:
+        result = _solve_if_ready(a, b, *request)
     if result is None:
-        return None
+        return _solve_anything(a, b, request)
     x, fields = result if request[2] else (result, None)
     if a.dtype.char in "fF":
         x = x.astype(answer_type(a.dtype, b.dtype), copy=False)

@@ -63,7 +63,7 @@ need_cuda() {
 
 need_check_tools() {
     need_packages "${solver_packages[@]}" "${device_packages[@]}" libcmocka-dev libstarpu-dev \
-        clang oclgrind shellcheck python3-venv
+        clang oclgrind shellcheck python3-dev python3-venv
     need_packages libclang-rt-dev
     need_python_tools
     need_cuda

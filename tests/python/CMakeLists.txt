@@ -1,0 +1,18 @@
+# These import the package from the build folder. Python would have to preload a sanitizer.
+if(NOT TARGET yoke_python OR YOKE_SANITIZE)
+    return()
+endif()
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+set(with_package ${CMAKE_COMMAND} -E env PYTHONPATH=${PROJECT_BINARY_DIR}/python COLUMNS=300
+                 HYPOTHESIS_STORAGE_DIRECTORY=${CMAKE_CURRENT_BINARY_DIR}/hypothesis
+                 MYPY_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/mypy ${Python3_EXECUTABLE} -B)
+set(pytest ${with_package} -m pytest --verbose)
+
+foreach(name numpy agreement solve lu memory threads process tools types)
+    add_test(NAME python.${name} COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)
+    set_tests_properties(python.${name} PROPERTIES ENVIRONMENT "${YOKE_TEST_ENVIRONMENT}"
+                         TIMEOUT 600)
+endforeach()
+yoke_add_stand_in_test(python.dlpack_cuda ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_dlpack.py)
+add_test(NAME examples.python COMMAND ${with_package} ${PROJECT_SOURCE_DIR}/examples/solve.py)
+set_tests_properties(examples.python PROPERTIES ENVIRONMENT "${YOKE_TEST_ENVIRONMENT}" TIMEOUT 600)

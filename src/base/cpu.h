@@ -13,6 +13,9 @@ enum {
     YOKE_CPU_FAST_BF16 = 1 << 4,
     /* Not an instruction set: kernels may call the BLAS. */
     YOKE_CPU_BLAS = 1 << 5,
+    YOKE_CPU_AVX_VNNI = 1 << 6,
+    YOKE_CPU_AMX = 1 << 7, /* tiles of BF16 and int8, for which a process must ask */
+    YOKE_CPU_AMX_FP16 = 1 << 8,
     YOKE_CPU_NEON = 1 << 16,
     YOKE_CPU_NEON_DOT = 1 << 17,
     YOKE_CPU_NEON_FHM = 1 << 18,  /* FP16 products with FP32 sums */
@@ -36,6 +39,10 @@ unsigned yoke_cpu_detect(void);
 /* Set context->cpu_features to what the CPU has, limited to the level that YOKE_ISA names.
  * A name that is unknown, or that the CPU lacks, is YOKE_ERR_ARGUMENT. */
 yoke_status yoke_cpu_select(yoke_context *context);
+
+/* x86 only: ask Linux to let this process use AMX. Returns 0 or an errno. It cannot be undone, and
+ * from then on sigaltstack() refuses a stack with no room for the tiles. */
+int yoke_cpu_request_amx(void);
 
 /* Flush denormals to zero on this thread. Returns the mode to pass to yoke_cpu_restore_mode(). */
 uint64_t yoke_cpu_flush_denormals(void);

@@ -40,11 +40,15 @@ int64_t yoke_engine_cached_rows(const yoke_engine *engine, int64_t line_bytes) {
 
 size_t yoke_engine_plan_scratch(yoke_engine *engine, int64_t rows, int64_t depth) {
     const int parts = engine->real->parts;
-    int64_t line = yoke_max(engine->exact->line_bytes(engine->exact, parts * depth),
-                            engine->narrow->line_bytes(engine->narrow, parts * depth));
+    const int64_t narrow_line = engine->narrow->line_bytes(engine->narrow, parts * depth);
+    const int64_t line =
+        yoke_max(engine->exact->line_bytes(engine->exact, parts * depth), narrow_line);
     engine->most_depth = depth;
     engine->most_columns = 256;
-    engine->right_bytes = (size_t)(engine->most_columns * line);
+    /* A is read from the last cache, or beyond, once for each of these. */
+    engine->most_narrow_columns = engine->narrow->speed >= YOKE_MEMORY_BOUND_SPEED ? 512 : 256;
+    engine->right_bytes =
+        (size_t)yoke_max(engine->most_columns * line, engine->most_narrow_columns * narrow_line);
     engine->left_bytes =
         (size_t)yoke_min(yoke_max(CACHED_BYTES, ROW_GROUP * line), parts * rows * line);
     engine->left_bytes = (size_t)yoke_round_up((int64_t)engine->left_bytes, YOKE_GRANULE_BYTES);

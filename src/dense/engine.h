@@ -22,6 +22,7 @@ typedef struct {
     int threads;
     /* The largest right operand that the scratch holds. */
     int64_t most_depth, most_columns;
+    int64_t most_narrow_columns; /* if it is packed narrow */
     char *scratch;
     size_t right_bytes, left_bytes, worker_bytes;
 } yoke_engine;

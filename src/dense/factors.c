@@ -46,6 +46,8 @@ static int64_t tuned_panel_width(const yoke_engine *engine, int64_t n) {
         int64_t below, width;
     } steps[] = {{49, 48}, {400, 32}, {1200, 64}, {3000, 128}, {9000, 256}};
     const int parts = engine->real->parts;
+    if (engine->narrow->speed >= YOKE_MEMORY_BOUND_SPEED && parts * n >= 4500)
+        return (parts * n < 30000 ? 512 : 1024) / parts;
     for (size_t i = 0; i < YOKE_COUNT(steps); i++)
         if (parts * n < steps[i].below)
             return yoke_max(steps[i].width / parts, 32);
@@ -92,11 +94,15 @@ static yoke_status plan_for_devices(yoke_factors *factors, double bytes[PARTS]) 
 static yoke_status plan(yoke_context *context, const yoke_factor_options *options,
                         yoke_factors *factors, double bytes[PARTS]) {
     yoke_engine *engine = &factors->engine;
-    YOKE_TRY(yoke_engine_init(context, options->precision, options->field, engine));
     factors->context = context;
     factors->options = *options;
-    factors->values = yoke_view_of(engine->real, NULL, 0);
     factors->on_devices = yoke_offload_select(factors);
+    /* A host that takes no updates has no use for a narrow kernel, which may be AMX's. */
+    const bool idle =
+        !yoke_mix_has_cpu(&factors->offload.mix) && options->precision != YOKE_PRECISION_FP64;
+    YOKE_TRY(yoke_engine_init(context, idle ? YOKE_PRECISION_FP32 : options->precision,
+                              options->field, engine));
+    factors->values = yoke_view_of(engine->real, NULL, 0);
     if (factors->on_devices)
         YOKE_TRY(plan_for_devices(factors, bytes));
     else
@@ -201,6 +207,16 @@ static yoke_status share_among_workers(yoke_factors *factors, double value_bytes
     return YOKE_OK;
 }
 
+/* They use the same buffers. Rows pad their lines differently, so int8's may not fit. */
+static yoke_status prepare_light_steps(yoke_factors *factors) {
+    const int64_t width = factors->options.panel_width;
+    factors->light = factors->engine;
+    YOKE_TRY(yoke_kernel_select(factors->context, YOKE_PRECISION_INT8, &factors->light.narrow));
+    factors->options.lighten = yoke_packed_line_bytes(&factors->light, width) <=
+                               yoke_packed_line_bytes(&factors->engine, width);
+    return YOKE_OK;
+}
+
 yoke_status yoke_factors_create(yoke_context *context, const yoke_factor_options *options,
                                 yoke_factors *factors) {
     factors->memory = (yoke_workspace){0};
@@ -223,10 +239,8 @@ yoke_status yoke_factors_create(yoke_context *context, const yoke_factor_options
     factors->panel_buffers = parts[PANEL_BUFFERS];
     factors->engine.scratch = parts[SCRATCH];
     factors->options.lighten &= !factors->on_devices;
-    if (factors->options.lighten) {
-        factors->light = factors->engine;
-        YOKE_TRY(yoke_kernel_select(context, YOKE_PRECISION_INT8, &factors->light.narrow));
-    }
+    if (factors->options.lighten)
+        YOKE_TRY(prepare_light_steps(factors));
     if (!factors->in_tasks)
         return YOKE_OK;
     YOKE_TRY(track(factors, NULL, YOKE_PANEL_BUFFERS + 1, 1, &factors->arrays.buffers));

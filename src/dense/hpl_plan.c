@@ -94,6 +94,21 @@ static yoke_status check_ranges(yoke_context *context, const yoke_hpl_plan *plan
     return yoke_factor_options_check(context, &factoring);
 }
 
+static yoke_status fastest_conforming(yoke_context *context, yoke_precision *fastest) {
+    static const yoke_precision halves[] = {YOKE_PRECISION_BF16, YOKE_PRECISION_FP16};
+    double best = 1;
+    *fastest = YOKE_PRECISION_FP32;
+    for (size_t i = 0; i < YOKE_COUNT(halves); i++) {
+        double speed = 0;
+        YOKE_TRY(yoke_kernel_speed(context, halves[i], &speed));
+        if (speed > best) {
+            best = speed;
+            *fastest = halves[i];
+        }
+    }
+    return YOKE_OK;
+}
+
 static yoke_status choose_devices(yoke_context *context, yoke_hpl_plan *plan) {
     yoke_hpl_options *options = &plan->options;
     yoke_demand demand = {.n = options->n ? options->n : LARGE_ORDER,
@@ -102,12 +117,16 @@ static yoke_status choose_devices(yoke_context *context, yoke_hpl_plan *plan) {
                           .cpu_precision = options->precision,
                           .benchmark = true,
                           .fitted = options->n == 0};
-    if (options->precision == YOKE_PRECISION_AUTO) {
-        const yoke_update_kernel *bf16 = NULL;
-        YOKE_TRY(yoke_kernel_select(context, YOKE_PRECISION_BF16, &bf16));
-        demand.cpu_precision = bf16->speed > 1 ? YOKE_PRECISION_BF16 : YOKE_PRECISION_FP32;
-    }
-    return yoke_mix_choose(context, &demand, &plan->mix, &options->precision);
+    if (options->precision != YOKE_PRECISION_AUTO)
+        return yoke_mix_choose(context, &demand, &plan->mix, &options->precision);
+    YOKE_TRY(fastest_conforming(context, &demand.cpu_precision));
+    YOKE_TRY(yoke_mix_choose(context, &demand, &plan->mix, &options->precision));
+    if (plan->mix.count > 0)
+        return YOKE_OK;
+    /* Only selecting the kernel shows whether Linux grants AMX. */
+    const yoke_update_kernel *kernel = NULL;
+    YOKE_TRY(yoke_kernel_select(context, options->precision, &kernel));
+    return fastest_conforming(context, &options->precision);
 }
 
 static yoke_status choose_order(yoke_context *context, yoke_hpl_plan *plan) {

@@ -112,11 +112,14 @@ static yoke_status multiply_packed(yoke_team team, const yoke_update *update) {
 /* In parts whose B fits the scratch. */
 static yoke_status multiply_in_parts(yoke_team team, const yoke_update *update) {
     const yoke_engine *engine = team.engine;
-    for (int64_t j = 0; j < update->columns; j += engine->most_columns) {
+    const bool all_narrow = update->depth <= engine->most_depth &&
+                            yoke_engine_kernel(engine, update->depth) != engine->exact;
+    const int64_t most_columns = all_narrow ? engine->most_narrow_columns : engine->most_columns;
+    for (int64_t j = 0; j < update->columns; j += most_columns) {
         for (int64_t k = 0; k < update->depth; k += engine->most_depth) {
             int64_t top = update->lower ? j : 0;
             yoke_update part = {.rows = update->rows - top,
-                                .columns = yoke_min(engine->most_columns, update->columns - j),
+                                .columns = yoke_min(most_columns, update->columns - j),
                                 .depth = yoke_min(engine->most_depth, update->depth - k),
                                 .b = yoke_view_at(update->b, k, j),
                                 .c = yoke_view_at(update->c, top, j),

@@ -19,9 +19,15 @@ static const struct {
     int64_t smallest_order, order_per_column;
     double least_speed;
 } choices[] = {
-    {YOKE_PRECISION_INT8, true, 1500, 600, 3},      {YOKE_PRECISION_INT8, true, 3000, 600, 2},
-    {YOKE_PRECISION_INT16, true, 500, 200, 1.2},    {YOKE_PRECISION_INT16, false, 1800, 600, 1.7},
-    {YOKE_PRECISION_INT16, false, 4200, 1000, 1.2}, {YOKE_PRECISION_FP32, false, 112, 80, 1},
+    /* Where int16 too leaves little but the panels, int8 saves less for the steps that it adds. */
+    {YOKE_PRECISION_INT8, true, 6000, 600, 3},
+    {YOKE_PRECISION_INT16, true, 500, 200, YOKE_MEMORY_BOUND_SPEED},
+    {YOKE_PRECISION_INT8, true, 1500, 600, 3},
+    {YOKE_PRECISION_INT8, true, 3000, 600, 2},
+    {YOKE_PRECISION_INT16, true, 500, 200, 1.2},
+    {YOKE_PRECISION_INT16, false, 1800, 600, 1.7},
+    {YOKE_PRECISION_INT16, false, 4200, 1000, 1.2},
+    {YOKE_PRECISION_FP32, false, 112, 80, 1},
 };
 
 /* Whether entries (i, j) and (j, i) are conjugates. */
@@ -130,19 +136,19 @@ static bool looks_clustered(const yoke_lu *solver) {
     return true;
 }
 
-static yoke_status choose_precision(yoke_lu *solver, int64_t right_hand_sides) {
-    yoke_plan *plan = &solver->plan;
-    const int64_t n = solver->a.n;
-    plan->precision = YOKE_PRECISION_FP64;
+yoke_status yoke_plan_cpu_precision(yoke_context *context, yoke_demand *demand) {
+    const int64_t n = demand->n;
+    const int64_t order = demand->field == YOKE_COMPLEX ? 2 * n : n;
+    demand->cpu_precision = YOKE_PRECISION_FP64;
     for (size_t i = 0; i < YOKE_COUNT(choices); i++) {
-        if (yoke_operator_numbers(&solver->a) < choices[i].smallest_order ||
-            right_hand_sides > n / choices[i].order_per_column ||
-            (choices[i].needs_clustered && !plan->clustered))
+        if (order < choices[i].smallest_order ||
+            demand->right_hand_sides > n / choices[i].order_per_column ||
+            (choices[i].needs_clustered && !demand->clustered))
             continue;
-        const yoke_update_kernel *kernel = NULL;
-        YOKE_TRY(yoke_kernel_select(solver->context, choices[i].precision, &kernel));
-        if (kernel->speed >= choices[i].least_speed) {
-            plan->precision = choices[i].precision;
+        double speed = 0;
+        YOKE_TRY(yoke_kernel_speed(context, choices[i].precision, &speed));
+        if (speed >= choices[i].least_speed) {
+            demand->cpu_precision = choices[i].precision;
             break;
         }
     }
@@ -165,15 +171,15 @@ yoke_status yoke_plan_first(yoke_lu *solver, int64_t right_hand_sides) {
     if (solver->a.home.device)
         YOKE_TRY(reveal_samples(solver));
     plan->clustered = n >= FULL_LOOK_BELOW && looks_clustered(solver);
+    yoke_demand demand = {.n = n,
+                          .field = solver->given.field,
+                          .right_hand_sides = right_hand_sides,
+                          .precision = solver->options.precision,
+                          .cpu_precision = plan->precision,
+                          .clustered = plan->clustered,
+                          .home = solver->a.home.device};
     if (plan->precision == YOKE_PRECISION_AUTO)
-        YOKE_TRY(choose_precision(solver, right_hand_sides));
-    const yoke_demand demand = {.n = n,
-                                .field = solver->given.field,
-                                .right_hand_sides = right_hand_sides,
-                                .precision = solver->options.precision,
-                                .cpu_precision = plan->precision,
-                                .clustered = plan->clustered,
-                                .home = solver->a.home.device};
+        YOKE_TRY(yoke_plan_cpu_precision(solver->context, &demand));
     YOKE_TRY(yoke_mix_choose(solver->context, &demand, &solver->mix, &plan->precision));
     if (n < FULL_LOOK_BELOW || plan->precision == YOKE_PRECISION_FP64)
         YOKE_TRY(yoke_home_reveal(&solver->a));

@@ -52,6 +52,9 @@ void yoke_solver_release(yoke_lu *solver);
 
 /* plan.c */
 
+/* Set the precision that `auto` would take for this demand on the CPU alone. */
+yoke_status yoke_plan_cpu_precision(yoke_context *context, yoke_demand *demand);
+
 /* Choose the devices and the first attempt from the options, the size and a look at a few rows and
  * columns. */
 yoke_status yoke_plan_first(yoke_lu *solver, int64_t right_hand_sides);

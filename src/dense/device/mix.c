@@ -62,14 +62,14 @@ static yoke_status cpu_rates(yoke_context *context, yoke_device_rates *rates) {
 }
 
 static yoke_status cpu_rate(yoke_context *context, yoke_precision precision, double *rate) {
-    const yoke_update_kernel *kernel = NULL;
-    YOKE_TRY(yoke_kernel_select(context, precision, &kernel));
+    double speed = 0;
+    YOKE_TRY(yoke_kernel_speed(context, precision, &speed));
     yoke_device_rates rates;
     YOKE_TRY(cpu_rates(context, &rates));
     if (precision == YOKE_PRECISION_FP64)
         *rate = EFFICIENCY * rates.fp64_flops;
     else
-        *rate = EFFICIENCY * rates.fp32_flops * (context->simulation ? 1 : fmax(kernel->speed, 1));
+        *rate = EFFICIENCY * rates.fp32_flops * (context->simulation ? 1 : fmax(speed, 1));
     return YOKE_OK;
 }
 

@@ -153,4 +153,7 @@ struct yoke_update_kernel {
     void (*library_call)(void);
 };
 
+/* From this speed on, a kernel waits on the memory unless its panels and blocks are larger. */
+#define YOKE_MEMORY_BOUND_SPEED 4.5
+
 #endif

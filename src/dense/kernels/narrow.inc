@@ -5,19 +5,29 @@
  * lane-wise steps. The including file includes tile.inc first, and supplies:
  *
  *   PER_WORD, SPEED, UNIT
+ *   PLANES                                    optional: an entry is this many digits, and the LANES
+ *                                             words of each digit come together, lowest first
  *   SUM_BITS                                  the width of a sum
  *   LEFT_OFFSET                               what encode() adds to an entry of A
  *   scale_for(largest, norm, depth, left)     the factor that fits a chunk to the format
  *   encode(value, left)                       the bits of a scaled entry, in the low end of a lane
  */
 
+#ifndef PLANES
+#define PLANES 1
+#endif
+
 /* Sums of 16 bits come two to a lane, each over half of a word's entries. */
 enum { SUMS = 32 / SUM_BITS, SLOTS_PER_SUM = PER_WORD / SUMS };
 
-enum { GROUP = PER_WORD * LANES, CHUNK_DEPTH = PER_WORD * CHUNK_WORDS, ENTRY_BITS = 32 / PER_WORD };
+enum {
+    GROUP = PER_WORD * LANES,
+    CHUNK_DEPTH = PER_WORD * CHUNK_WORDS / PLANES,
+    ENTRY_BITS = 32 / PER_WORD
+};
 
 INLINE int64_t words_for(int64_t depth) {
-    return yoke_divide_up(depth, GROUP) * LANES;
+    return yoke_divide_up(depth, GROUP) * PLANES * LANES;
 }
 
 INLINE int64_t line_words(int64_t depth) {
@@ -53,12 +63,12 @@ INLINE vector inverse_or_zero(vector scale) {
 /* One word a lane, from the entries at source, source + step and so on, of which `present` exist.
  * Adds the entries as encoded, taken as signed integers, to the totals of their sums. */
 INLINE vector pack_word(const float *source, int64_t step, int64_t present, vector scale, bool left,
-                        i32v totals[SUMS]) {
+                        int plane, i32v totals[SUMS]) {
     u32v word = {0};
     UNROLL
     for (int slot = 0; slot < PER_WORD; slot++) {
         vector value = slot < present ? load(source + slot * step) : (vector){0};
-        u32v high = encode(value * scale, left) << (32 - ENTRY_BITS);
+        u32v high = encode(value * scale, left) >> (plane * ENTRY_BITS) << (32 - ENTRY_BITS);
         word |= high >> (32 - ENTRY_BITS * (slot + 1));
         if (LEFT_OFFSET)
             totals[slot / SLOTS_PER_SUM] += (i32v)high >> (32 - ENTRY_BITS);
@@ -87,9 +97,11 @@ INLINE void pack_left_chunk(const float *a, int64_t leading, int64_t depth, floa
     i32v unused[SUMS] = {0};
     for (int64_t group = 0; group < depth; group += GROUP) {
         int64_t present = (depth - group) / LANES;
-        for (int64_t k = group; k < group + LANES; k++, packed += LANES)
-            store(packed,
-                  pack_word(a + k * leading, LANES * leading, present, scale, true, unused));
+        UNROLL
+        for (int plane = 0; plane < PLANES; plane++)
+            for (int64_t k = group; k < group + LANES; k++, packed += LANES)
+                store(packed, pack_word(a + k * leading, LANES * leading, present, scale, true,
+                                        plane, unused));
     }
 #if defined(WOVEN)
     arrange(packed - words_for(depth) * LANES, words_for(depth), 1);
@@ -117,9 +129,12 @@ INLINE void pack_right_chunk(const float *b, int64_t depth, float *packed) {
     vector longest = larger(splat(sum_lanes(squares[0])), splat(sum_lanes(squares[SUMS - 1])));
     vector scale = safe_scale(splat(largest_lane(largest)), longest, longest_sum(depth), false);
     i32v totals[SUMS] = {0};
-    for (int64_t k = 0; k < depth; k += GROUP)
-        store(packed + HEADER_WORDS + k / PER_WORD,
-              pack_word(b + k, LANES, (depth - k) / LANES, scale, false, totals));
+    for (int64_t k = 0; k < depth; k += GROUP) {
+        UNROLL
+        for (int plane = 0; plane < PLANES; plane++)
+            store(packed + HEADER_WORDS + k / PER_WORD * PLANES + (int64_t)plane * LANES,
+                  pack_word(b + k, LANES, (depth - k) / LANES, scale, false, plane, totals));
+    }
     packed[0] = inverse_or_zero(scale)[0];
     /* Each sum starts at minus what the offset of A will add to it. */
     uint32_t start = 0;

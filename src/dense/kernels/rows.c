@@ -1,4 +1,6 @@
 /* Every kernel, by instruction set. */
+#include <errno.h>
+
 #include "base/context.h"
 #include "base/cpu.h"
 #include "dense/kernels/blas.h"
@@ -25,7 +27,19 @@ DECLARE_EVERY(portable);
 DECLARE_EVERY(avx2);
 DECLARE_EVERY(avx512);
 DECLARE_INTEGERS(avx512_vnni);
-extern const yoke_update_kernel yoke_bf16_avx512_bf16;
+DECLARE_INTEGERS(avx_vnni);
+DECLARE_INTEGERS(amx);
+extern const yoke_update_kernel yoke_bf16_avx512_bf16, yoke_bf16_amx, yoke_fp16_amx;
+
+static bool request_amx(yoke_context *context, yoke_update_kernel *kernel) {
+    (void)kernel;
+    const int error = yoke_cpu_request_amx();
+    if (error == ENOSPC)
+        yoke_warn(context, "AMX is not used: a thread's signal stack is too small for its tiles");
+    else if (error)
+        yoke_warn(context, "AMX is not used: Linux refused it with error %d", error);
+    return !error;
+}
 
 static bool rate_bf16(yoke_context *context, yoke_update_kernel *kernel) {
     if (!(context->cpu_features & YOKE_CPU_FAST_BF16))
@@ -41,9 +55,12 @@ extern const yoke_update_kernel yoke_fp16_neon_fhm, yoke_fp16_neon_fp16, yoke_bf
 
 const yoke_kernel_row yoke_kernel_rows[] = {
 #if defined(__x86_64__)
+    {"amx-fp16", YOKE_CPU_AMX | YOKE_CPU_AMX_FP16, {FP16(amx)}, request_amx},
+    {"amx", YOKE_CPU_AMX, {BF16(amx), INTEGERS(amx)}, request_amx},
     {"avx512-bf16", YOKE_CPU_AVX512_BF16, {BF16(avx512_bf16)}, rate_bf16},
     {"avx512-vnni", YOKE_CPU_AVX512_VNNI, {INTEGERS(avx512_vnni)}, NULL},
     {"avx512", YOKE_CPU_AVX512, {EVERY(avx512)}, NULL},
+    {"avx-vnni", YOKE_CPU_AVX_VNNI, {INTEGERS(avx_vnni)}, NULL},
     {"avx2", YOKE_CPU_AVX2, {EVERY(avx2)}, NULL},
 #elif defined(__aarch64__)
     {"neon-i8mm", YOKE_CPU_NEON_I8MM, {INTEGERS(neon_i8mm)}, NULL},

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "base/context.h"
+#include "base/cpu.h"
 
 enum { CHECK_ROWS = 48, CHECK_COLUMNS = 8, CHECK_DEPTH = 16, CHECK_LINE_BYTES = 256 };
 
@@ -48,15 +49,43 @@ bool yoke_kernel_agrees(const yoke_update_kernel *kernel) {
     return true;
 }
 
-void yoke_kernel_choose(yoke_context *context, const yoke_kernel_row *rows,
-                        yoke_precision precision, yoke_update_kernel *chosen) {
-    for (const yoke_kernel_row *row = rows;; row++) {
-        if (!row->kernels[precision] || (context->cpu_features & row->needs) != row->needs)
-            continue;
+/* A context's kernels. */
+typedef struct {
+    unsigned features; /* less those of rows that could not be attached */
+    yoke_update_kernel chosen[YOKE_PRECISIONS];
+} choices;
+
+static yoke_status open_choices(yoke_context *context, choices **out) {
+    yoke_part *part = &context->parts[YOKE_PART_DENSE];
+    *out = part->state ? part->state : malloc(sizeof **out);
+    if (!*out) {
+        yoke_fail(context, YOKE_ERR_MEMORY, "not enough memory for the table of kernels");
+        return YOKE_ERR_MEMORY;
+    }
+    if (!part->state)
+        **out = (choices){.features = context->cpu_features};
+    *part = (yoke_part){*out, free};
+    return YOKE_OK;
+}
+
+/* The first row from this one on that has the precision, and that the CPU can run. */
+static const yoke_kernel_row *find_row(const choices *table, const yoke_kernel_row *row,
+                                       yoke_precision precision) {
+    while (!row->kernels[precision] || (table->features & row->needs) != row->needs)
+        row++;
+    return row;
+}
+
+static void choose_kernel(yoke_context *context, choices *table, yoke_precision precision) {
+    yoke_update_kernel *chosen = &table->chosen[precision];
+    for (const yoke_kernel_row *row = yoke_kernel_rows;; row++) {
+        row = find_row(table, row, precision);
         *chosen = *row->kernels[precision];
         chosen->name = row->name;
-        if (row->attach && !row->attach(context, chosen))
+        if (row->attach && !row->attach(context, chosen)) {
+            table->features &= ~row->needs;
             continue;
+        }
         if (row->needs == 0 || yoke_kernel_agrees(chosen))
             return;
         yoke_warn(context, "the %s kernel for %s failed its check and is not used", chosen->name,
@@ -66,16 +95,21 @@ void yoke_kernel_choose(yoke_context *context, const yoke_kernel_row *rows,
 
 yoke_status yoke_kernel_select(yoke_context *context, yoke_precision precision,
                                const yoke_update_kernel **out) {
-    yoke_part *part = &context->parts[YOKE_PART_DENSE];
-    if (!part->state)
-        *part = (yoke_part){calloc(YOKE_PRECISIONS, sizeof(yoke_update_kernel)), free};
-    yoke_update_kernel *chosen = part->state;
-    if (!chosen) {
-        yoke_fail(context, YOKE_ERR_MEMORY, "not enough memory for the table of kernels");
-        return YOKE_ERR_MEMORY;
-    }
-    if (!chosen[precision].name)
-        yoke_kernel_choose(context, yoke_kernel_rows, precision, &chosen[precision]);
-    *out = &chosen[precision];
+    choices *table = NULL;
+    YOKE_TRY(open_choices(context, &table));
+    if (!table->chosen[precision].name)
+        choose_kernel(context, table, precision);
+    *out = &table->chosen[precision];
+    return YOKE_OK;
+}
+
+yoke_status yoke_kernel_speed(yoke_context *context, yoke_precision precision, double *speed) {
+    choices *table = NULL;
+    YOKE_TRY(open_choices(context, &table));
+    const yoke_kernel_row *row = find_row(table, yoke_kernel_rows, precision);
+    const yoke_update_kernel *kernel = row->kernels[precision];
+    if (table->chosen[precision].name || !(row->needs & YOKE_CPU_AMX))
+        YOKE_TRY(yoke_kernel_select(context, precision, &kernel));
+    *speed = kernel->speed;
     return YOKE_OK;
 }

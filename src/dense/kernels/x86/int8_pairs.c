@@ -1,5 +1,6 @@
 /* Updates in 8-bit integers on AVX2 and AVX-512, which multiply pairs into 16 bits. */
 #include "dense/kernels/integer.h"
+#include "dense/kernels/x86/instructions.h"
 
 #define SPEED 2.8
 #define UNIT 0x1p-5
@@ -7,13 +8,9 @@
 enum { SUM_BITS = 16, LEFT_OFFSET = 128, RIGHT_LIMIT = 64 };
 enum { TILE_VECTORS = 2, TILE_COLUMNS = VECTOR_REGISTERS / 4, CHUNK_WORDS = 128 };
 
-typedef uint16_t u16v __attribute__((vector_size(VECTOR_BYTES)));
-
 /* Each half of a lane holds its own sum. */
 INLINE accumulator accumulate(accumulator sum, vector a, vector b) {
-    u16v products = (u16v)multiply_pairs_i8((u32v)a, (u32v)b);
-    __asm__("vpaddw %1, %0, %0" : "+v"(sum) : "v"(products));
-    return sum;
+    return add_i16(sum, multiply_pairs_i8((u32v)a, (u32v)b));
 }
 
 INLINE vector finish(accumulator sum) {

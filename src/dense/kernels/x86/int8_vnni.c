@@ -1,15 +1,14 @@
 /* Updates in 8-bit integers by VNNI. */
 #include "dense/kernels/integer.h"
+#include "dense/kernels/x86/instructions.h"
 
 #define SPEED 3.6
 #define UNIT 0x1p-7
 enum { SUM_BITS = 32, LEFT_OFFSET = 128, RIGHT_LIMIT = 127 };
 enum { TILE_VECTORS = 3, TILE_COLUMNS = VECTOR_REGISTERS / 4, CHUNK_WORDS = 128 };
 
-/* In assembly, because gcc copies the accumulators around the intrinsic. */
 INLINE accumulator accumulate(accumulator sum, vector a, vector b) {
-    __asm__("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
-    return sum;
+    return dot_i8(sum, a, b);
 }
 
 INLINE vector finish(accumulator sum) {

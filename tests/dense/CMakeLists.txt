@@ -23,3 +23,8 @@ yoke_add_oclgrind_test(dense devices)
 set_property(TEST dense.devices APPEND PROPERTY ENVIRONMENT OPENBLAS_NUM_THREADS=1)
 yoke_add_test(dense mixes LIBRARIES test_dense_support)
 target_compile_definitions(test_dense_mixes PRIVATE MACHINES="${PROJECT_SOURCE_DIR}/examples/machines")
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    add_subdirectory(x86)
+    add_modelled_test(kernels)
+endif()

@@ -8,22 +8,39 @@
 #include "dense/kernels/select.h"
 #include "support/support.h"
 
-enum { ROWS = 80, COLUMNS = 16, DEEPEST = 1040 };
+enum { ROWS = 80, COLUMNS = 16, MOST_COLUMNS = 56, DEEPEST = 1040 };
 
-static float a[ROWS * DEEPEST], b[DEEPEST * COLUMNS], c[ROWS * COLUMNS];
+static float a[ROWS * DEEPEST], b[DEEPEST * MOST_COLUMNS], c[ROWS * MOST_COLUMNS];
 
-/* c = -a b */
-static void multiply(const yoke_update_kernel *kernel, int depth) {
-    size_t line = (size_t)kernel->line_bytes(kernel, depth);
-    void *left = malloc(ROWS * line);
-    void *right = malloc(COLUMNS * line);
-    kernel->pack_left(kernel, a, ROWS, ROWS, depth, left);
-    kernel->pack_right(kernel, b, depth, depth, COLUMNS, right);
-    for (int i = 0; i < ROWS * COLUMNS; i++)
-        c[i] = 0;
-    kernel->multiply(kernel, &(yoke_product){ROWS, COLUMNS, depth, left, right, c, ROWS});
+typedef struct {
+    int rows, columns, depth;
+} shape;
+
+static char *new_packed(const yoke_update_kernel *kernel, int lines, int depth) {
+    const size_t bytes = (size_t)(lines * kernel->line_bytes(kernel, depth));
+    return memset(malloc(bytes), 0xff, bytes); /* so that padding which is read gives NaN */
+}
+
+/* Pack a and b, and put the last rows and columns of -a b at the top left of the product. */
+static void multiply_part(const yoke_update_kernel *kernel, int columns, shape part,
+                          float *product) {
+    const int64_t line = kernel->line_bytes(kernel, part.depth);
+    char *left = new_packed(kernel, ROWS, part.depth);
+    char *right = new_packed(kernel, columns, part.depth);
+    kernel->pack_left(kernel, a, ROWS, ROWS, part.depth, left);
+    kernel->pack_right(kernel, b, part.depth, part.depth, columns, right);
+    memset(product, 0, sizeof c);
+    kernel->multiply(kernel,
+                     &(yoke_product){part.rows, part.columns, part.depth,
+                                     left + (ROWS - part.rows) * line,
+                                     right + (columns - part.columns) * line, product, ROWS});
     free(left);
     free(right);
+}
+
+/* c = -a b */
+static void multiply(const yoke_update_kernel *kernel, int columns, int depth) {
+    multiply_part(kernel, columns, (shape){ROWS, columns, depth}, c);
 }
 
 static void on_every_level(yoke_precision precision, void (*check)(const yoke_update_kernel *)) {
@@ -33,7 +50,8 @@ static void on_every_level(yoke_precision precision, void (*check)(const yoke_up
         const yoke_update_kernel *kernel = NULL;
         if (yoke_context_create(NULL, &context) == YOKE_OK) {
             assert_ok(context, yoke_kernel_select(context, precision, &kernel));
-            check(kernel);
+            if (strcmp(kernel->name, level->name) == 0)
+                check(kernel);
         } else {
             assert_contains(yoke_context_error(context), "which this CPU lacks");
         }
@@ -43,9 +61,9 @@ static void on_every_level(yoke_precision precision, void (*check)(const yoke_up
 }
 
 /* Each entry of the product is within a few units of the product of the two lengths. */
-static void expect_product(const yoke_update_kernel *kernel, int depth) {
-    multiply(kernel, depth);
-    for (int j = 0; j < COLUMNS; j++) {
+static void expect_product(const yoke_update_kernel *kernel, int columns, int depth) {
+    multiply(kernel, columns, depth);
+    for (int j = 0; j < columns; j++) {
         for (int i = 0; i < ROWS; i++) {
             double dot = 0;
             double left = 0;
@@ -96,7 +114,7 @@ static void check_worst_cases(const yoke_update_kernel *kernel) {
             for (int j = 0; j < COLUMNS; j++)
                 b[k + j * depths[d]] = pattern(j, k, &state);
         }
-        expect_product(kernel, depths[d]);
+        expect_product(kernel, COLUMNS, depths[d]);
     }
 }
 
@@ -104,6 +122,41 @@ static void no_product_overflows_or_saturates(void **state) {
     (void)state;
     for (int p = YOKE_PRECISION_FP32; p <= YOKE_PRECISION_INT8; p++)
         on_every_level((yoke_precision)p, check_worst_cases);
+}
+
+/* The ends of packed operands give their part of the whole product, and change nothing else. */
+static void expect_part(const yoke_update_kernel *kernel, shape part) {
+    const int top = ROWS - part.rows;
+    const int first = MOST_COLUMNS - part.columns;
+    static float found[ROWS * MOST_COLUMNS];
+    multiply_part(kernel, MOST_COLUMNS, part, found);
+    for (int j = 0; j < MOST_COLUMNS; j++)
+        for (int i = 0; i < ROWS; i++)
+            if (found[i + j * ROWS] !=
+                (i < part.rows && j < part.columns ? c[top + i + (first + j) * ROWS] : 0))
+                fail_msg("%s, %d x %d x %d: entry (%d, %d) differs", kernel->name, part.rows,
+                         part.columns, part.depth, i, j);
+}
+
+static void check_parts(const yoke_update_kernel *kernel) {
+    static const int depths[] = {16, 80, 560};
+    uint64_t state = 3;
+    for (int i = 0; i < ROWS * DEEPEST; i++)
+        a[i] = (float)test_uniform(&state);
+    for (int i = 0; i < DEEPEST * MOST_COLUMNS; i++)
+        b[i] = (float)test_uniform(&state);
+    /* A BLAS may order its sums by the shape. */
+    for (size_t d = 0; !kernel->library_call && d < sizeof depths / sizeof *depths; d++) {
+        expect_product(kernel, MOST_COLUMNS, depths[d]);
+        for (int columns = 8; columns < MOST_COLUMNS; columns += depths[d] < 100 ? 8 : 32)
+            expect_part(kernel, (shape){16 + columns * 2 % ROWS, columns, depths[d]});
+    }
+}
+
+static void any_part_of_a_packed_operand_serves(void **state) {
+    (void)state;
+    for (int p = YOKE_PRECISION_FP32; p <= YOKE_PRECISION_INT8; p++)
+        on_every_level((yoke_precision)p, check_parts);
 }
 
 /* To nearest, ties to even, with this many digits and no exponent below the given one. */
@@ -130,7 +183,7 @@ static void check_rounding(const yoke_update_kernel *kernel, int digits, int lea
     for (int round = 0; round < 200; round++) {
         bool left = round % 2;
         fill_for_rounding(left, digits + round % 7 * 2, &state);
-        multiply(kernel, COLUMNS);
+        multiply(kernel, COLUMNS, COLUMNS);
         for (int j = 0; j < COLUMNS; j++) {
             for (int i = 0; i < COLUMNS; i++) {
                 double value = left ? a[i + j * ROWS] : b[i + j * COLUMNS];
@@ -181,22 +234,17 @@ static void only_a_sound_kernel_passes_its_check(void **state) {
 /* A kernel that failed its check would be replaced in silence, leaving the other tests green. */
 static void the_level_asked_for_is_the_one_used(void **state) {
     (void)state;
-    static const struct {
-        const char *level;
-        yoke_precision first, last;
-    } levels[] = {{"blas", YOKE_PRECISION_FP64, YOKE_PRECISION_FP32},
-                  {"avx2", YOKE_PRECISION_FP64, YOKE_PRECISION_INT8},
-                  {"avx512", YOKE_PRECISION_FP64, YOKE_PRECISION_INT8},
-                  {"avx512-vnni", YOKE_PRECISION_INT16, YOKE_PRECISION_INT8},
-                  {"avx512-bf16", YOKE_PRECISION_BF16, YOKE_PRECISION_BF16}};
-    for (size_t i = 0; i < sizeof levels / sizeof *levels; i++) {
-        setenv("YOKE_ISA", levels[i].level, 1);
+    for (const yoke_kernel_row *row = yoke_kernel_rows; row->needs; row++) {
+        setenv("YOKE_ISA", row->name, 1);
         yoke_context *context = NULL;
-        bool present = yoke_context_create(NULL, &context) == YOKE_OK;
-        for (yoke_precision p = levels[i].first; present && p <= levels[i].last; p++) {
+        const bool present = yoke_context_create(NULL, &context) == YOKE_OK;
+        if (!present)
+            assert_contains(yoke_context_error(context), "which this CPU lacks");
+        for (yoke_precision p = YOKE_PRECISION_FP64; present && p <= YOKE_PRECISION_INT8; p++) {
             const yoke_update_kernel *kernel = NULL;
             assert_ok(context, yoke_kernel_select(context, p, &kernel));
-            assert_string_equal(kernel->name, levels[i].level);
+            if (row->kernels[p])
+                assert_string_equal(kernel->name, row->name);
         }
         yoke_context_destroy(context);
     }
@@ -206,6 +254,7 @@ static void the_level_asked_for_is_the_one_used(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_product_overflows_or_saturates),
+        cmocka_unit_test(any_part_of_a_packed_operand_serves),
         cmocka_unit_test(halves_are_rounded_correctly),
         cmocka_unit_test(only_a_sound_kernel_passes_its_check),
         cmocka_unit_test(the_level_asked_for_is_the_one_used),

@@ -7,6 +7,36 @@ if(PKG_CONFIG_FOUND)
     pkg_check_modules(JANSSON QUIET IMPORTED_TARGET GLOBAL jansson>=2.13)
 endif()
 
+# pkg-config gives up on a library if what that was built with has no .pc file here, as is common in
+# conda environments and clusters' modules. Its header and its file are all that Yoke needs.
+function(yoke_find_files variable name is_recent)
+    if(${variable}_FOUND)
+        return()
+    endif()
+    find_path(${variable}_HEADERS ${name}.h HINTS ENV CPATH)
+    find_library(${variable}_LIBRARY ${name} HINTS ENV LIBRARY_PATH)
+    if(NOT ${variable}_HEADERS OR NOT ${variable}_LIBRARY)
+        return()
+    endif()
+    set(source ${PROJECT_BINARY_DIR}/CMakeFiles/${name}_version.c)
+    file(WRITE ${source} "#include <${name}.h>\n_Static_assert(${is_recent}, \"too old\");\n"
+                         "int main(void) { return 0; }\n")
+    try_compile(${variable}_USABLE ${PROJECT_BINARY_DIR} ${source}
+                CMAKE_FLAGS -DINCLUDE_DIRECTORIES=${${variable}_HEADERS})
+    if(NOT ${variable}_USABLE)
+        unset(${variable}_HEADERS CACHE)
+        unset(${variable}_LIBRARY CACHE)
+        return()
+    endif()
+    add_library(PkgConfig::${variable} INTERFACE IMPORTED GLOBAL)
+    target_include_directories(PkgConfig::${variable} INTERFACE ${${variable}_HEADERS})
+    target_link_libraries(PkgConfig::${variable} INTERFACE ${${variable}_LIBRARY})
+    set(${variable}_FOUND TRUE PARENT_SCOPE)
+endfunction()
+
+yoke_find_files(HWLOC hwloc "HWLOC_API_VERSION >= 0x20100")
+yoke_find_files(JANSSON jansson "JANSSON_VERSION_HEX >= 0x20d00")
+
 macro(yoke_require found name debian_package fedora_package conda_package)
     if(NOT ${found})
         list(APPEND missing "${name}")

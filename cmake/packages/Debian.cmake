@@ -22,7 +22,7 @@ set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${source}/shlibs ${source}/triggers)
 
 # CPack's own search would make OpenCL's loader a must, although only one module links it.
 list_files(needed ${programs}/* ${libraries}/*.so* ${libraries}/yoke/*.so)
-list_files(optional ${libraries}/yoke/opencl.so ${libraries}/libyoke_fortran.so*)
+list_files(optional ${libraries}/yoke/opencl.so)
 list(REMOVE_ITEM needed "" ${optional})
 list(TRANSFORM needed PREPEND -e)
 list(TRANSFORM optional PREPEND -e)

@@ -8,7 +8,6 @@ failed_steps=()
 compiler_cache=$root/scripts/lib/compiler-cache
 
 # What making the packages takes, beyond building Yoke.
-# shellcheck disable=SC2034
 packing_packages=(ccache dpkg-dev file gfortran patchelf python3-dev python3-venv)
 
 # step NAME COMMAND...: run COMMAND, and note a failure for the end instead of stopping.
@@ -62,11 +61,17 @@ need_cuda() {
 }
 
 need_check_tools() {
-    need_packages "${solver_packages[@]}" "${device_packages[@]}" libcmocka-dev libstarpu-dev \
-        clang oclgrind shellcheck python3-dev python3-venv
+    need_packages "${solver_packages[@]}" "${device_packages[@]}" "${packing_packages[@]}" \
+        libcmocka-dev libstarpu-dev clang oclgrind shellcheck
     need_packages libclang-rt-dev
     need_python_tools
     need_cuda
+}
+
+# sources FIND_TEST...: the checkout's files, by their paths from its top.
+sources() {
+    (cd "$root" && find -- * -type d \( -path build -o -path 'build-*' \) -prune -o \
+        -type f \( "$@" \) -print | sort)
 }
 
 # configure_check NAME [CMAKE_OPTION...]: a build in build/NAME, with the tests and -Werror.

@@ -104,7 +104,8 @@ install_missing_packages() {
     fi
     say "installing the missing packages: ${missing[*]}"
     # One broken source among the machine's own need not stop the installation.
-    "${apt[@]}" update || true
+    [[ ${YOKE_APT_IS_CURRENT-} ]] || "${apt[@]}" update || true
+    export YOKE_APT_IS_CURRENT=1 # for the rest of this script, and those that it starts
     "${apt[@]}" install -y --no-install-recommends --no-remove "${missing[@]}" ||
         die "could not install ${missing[*]}"
 }

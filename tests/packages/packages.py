@@ -58,12 +58,16 @@ def check_command(*yoke):
     assert "/cuda.so" not in str(found["skipped"])
 
 
-def configure_consumer(folder, code=0, **options):
-    line = ["cmake", "-S", CONSUMER, "-B", folder, *definitions(options)]
-    return output_of(*line, code=code)
+def check_program(*line, **variables):
+    assert "x = (1, 2, 3)" in output_of(*line, **variables)
 
 
-def check_consumer(folder="consumer", **options):
-    configure_consumer(folder, **options)
-    output_of("cmake", "--build", folder)
-    assert "x = (1, 2, 3)" in output_of(Path(folder, "solve").resolve())
+def configure_consumer(code=0, **options):
+    return output_of("cmake", "-S", CONSUMER, "-B", "consumer", *definitions(options), code=code)
+
+
+def check_consumer(programs=("solve", "drop_in"), **options):
+    configure_consumer(**options)
+    output_of("cmake", "--build", "consumer")
+    for program in programs:
+        check_program(f"consumer/{program}")

@@ -42,6 +42,7 @@ def test_a_staged_install_with_a_sites_blas(layout, site_blas):
         "CMAKE_INSTALL_PREFIX": "/opt/absent",
         "CMAKE_INSTALL_LIBDIR": libraries,
         "YOKE_BLAS_LIBRARIES": site_blas,
+        "YOKE_FORTRAN": "OFF",
         "YOKE_PYTHON": "OFF",
     }
     output_of("cmake", "-G", "Ninja", "-S", ROOT, "-B", BUILD, *definitions(options))
@@ -59,7 +60,7 @@ def test_a_staged_install_with_a_sites_blas(layout, site_blas):
 
 
 def test_as_a_part_of_another_project():
-    configure_consumer("consumer", SOURCE=ROOT, CMAKE_EXPORT_COMPILE_COMMANDS="ON")
+    configure_consumer(SOURCE=ROOT, CMAKE_EXPORT_COMPILE_COMMANDS="ON")
     entries = json.loads(Path("consumer/compile_commands.json").read_text())
     commands = {Path(entry["file"]).resolve(): entry["command"] for entry in entries}
     # Neither imposes its options on the other.
@@ -68,3 +69,13 @@ def test_as_a_part_of_another_project():
     assert f"{ROOT}/include" in theirs
     assert not any(option in theirs for option in (" -O", " -W", " -D", f"{ROOT}/src"))
     assert list(Path().rglob("CPackConfig.cmake")) == []
+
+
+def test_libraries_that_pkg_config_cannot_describe(folder):
+    line = ["cmake", "-S", ROOT, "-B", "build", "-DYOKE_FORTRAN=OFF", "-DYOKE_PYTHON=OFF"]
+    blind = {"PKG_CONFIG_LIBDIR": folder, "PKG_CONFIG_PATH": ""}
+    Path("old/include").mkdir(parents=True)
+    Path("old/include/hwloc.h").write_text("#define HWLOC_API_VERSION 0x00020000\n")
+    refusal = output_of(*line, code=1, CMAKE_PREFIX_PATH=folder / "old", **blind)
+    assert "without hwloc 2.1 or later." in refusal
+    output_of(*line, **blind)

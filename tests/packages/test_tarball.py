@@ -8,10 +8,12 @@ from pathlib import Path
 
 import pytest
 from packages import (
+    CONSUMER,
     ROOT,
     VERSION,
     check_command,
     check_consumer,
+    check_program,
     configure_consumer,
     need,
     output_of,
@@ -29,7 +31,7 @@ def test_it_runs_through_a_link_as_an_ordinary_user(tree, folder):
     check_command(*user, "./link")
 
 
-@pytest.mark.parametrize("file", ["bin/yoke", "lib/libyoke.so", "lib/yoke/blas.so"])
+@pytest.mark.parametrize("file", ["bin/yoke", "lib/libyoke_lapack.so", "lib/yoke/blas.so"])
 def test_it_takes_only_the_c_library_and_zlib_from_the_machine(tree, file, monkeypatch):
     monkeypatch.delenv("LD_LIBRARY_PATH", raising=False)
     found = re.findall(r"(lib\w+)\S* => (.*)", output_of("ldd", tree / file))
@@ -39,7 +41,8 @@ def test_it_takes_only_the_c_library_and_zlib_from_the_machine(tree, file, monke
 
 
 def test_it_names_no_folder_of_the_checkout(tree):
-    files = [path for path in tree.rglob("*") if path.is_file()]
+    # gfortran names the source file in its messages, which is no place that anything searches.
+    files = [path for path in tree.rglob("*") if path.is_file() and path.suffix != ".a"]
     assert [path for path in files if bytes(ROOT) + b"/" in path.read_bytes()] == []
 
 
@@ -49,7 +52,8 @@ def test_the_machines_own_libraries_serve_once_the_copies_are_removed(tree):
 
 
 def test_find_package(tree):
-    check_consumer(CMAKE_PREFIX_PATH=tree, VERSION=VERSION)
+    programs = ["solve", "drop_in", "native"]
+    check_consumer(programs, CMAKE_PREFIX_PATH=tree, VERSION=VERSION, COMPONENTS="lapack64;fortran")
 
 
 @pytest.mark.parametrize(
@@ -57,19 +61,37 @@ def test_find_package(tree):
     [({"VERSION": "99"}, f"version: {VERSION}"), ({"COMPONENTS": "oxen"}, "no component 'oxen'")],
 )
 def test_find_package_refuses_what_it_lacks(tree, options, message):
-    refusal = configure_consumer("consumer", code=1, CMAKE_PREFIX_PATH=tree, **options)
+    refusal = configure_consumer(code=1, CMAKE_PREFIX_PATH=tree, **options)
     assert message in " ".join(refusal.split())
 
 
-def test_pkg_config(tree):
-    # pkgconf escapes each byte of a letter outside ASCII, which no shell puts together again.
+@pytest.mark.parametrize(
+    ("name", "compiler", "source"),
+    [
+        ("yoke", "cc", ROOT / "examples/solve.c"),
+        ("yoke_lapack", "cc", CONSUMER / "drop_in.c"),
+        ("yoke_fortran", "gfortran", CONSUMER / "native.f90"),
+    ],
+    ids=["c", "lapack", "fortran"],
+)
+def test_pkg_config(tree, name, compiler, source):
+    # pkgconf escapes each byte of a letter outside ASCII, so its output is then not text.
     prefix = Path("a link").resolve()
     prefix.symlink_to(tree)
     search = {"PKG_CONFIG_PATH": prefix / "lib/pkgconfig"}
-    assert output_of("pkg-config", "--modversion", "yoke", **search).strip() == VERSION
-    flags = shlex.split(output_of("pkg-config", "--cflags", "--libs", "yoke", **search))
-    output_of("cc", tree / "share/doc/yoke/examples/solve.c", *flags, "-lm", "-o", "solve")
-    assert "x = (1, 2, 3)" in output_of("./solve", LD_LIBRARY_PATH=prefix / "lib")
+    assert output_of("pkg-config", "--modversion", name, **search).strip() == VERSION
+    flags = shlex.split(output_of("pkg-config", "--cflags", "--libs", name, **search))
+    output_of(compiler, source, *flags, "-lm")
+    check_program("./a.out", LD_LIBRARY_PATH=prefix / "lib")
+
+
+def test_the_drop_in_is_preloaded_by_name(tree):
+    flags = output_of("pkg-config", "--libs", "openblas").split()
+    output_of("cc", CONSUMER / "drop_in.c", *flags)
+    check_program(
+        "./a.out", LD_LIBRARY_PATH=tree / "lib", LD_PRELOAD="libyoke_lapack.so", YOKE_TRACE="trace"
+    )
+    assert '"dsgesv"' in Path("trace").read_text()
 
 
 def module_command():

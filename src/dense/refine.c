@@ -358,7 +358,8 @@ yoke_status yoke_batch_refine(yoke_batch *batch) {
     int active = batch->count;
     if (suits_bulk(batch, active))
         YOKE_TRY(screen(batch, &active));
-    if (batch->system.normwise_too && suits_bulk(batch, active)) {
+    /* Rows whose terms are small, as where x is mostly zeros, usually need just one step. */
+    if (suits_bulk(batch, active)) {
         YOKE_TRY(solve(batch, active, batch->r, batch->x, batch->x));
         batch->steps++;
         YOKE_TRY(screen(batch, &active));

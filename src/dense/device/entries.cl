@@ -3,16 +3,22 @@
 
 #if defined(COMPLEX)
 #define PARTS 2
+#if defined(__OPENCL_VERSION__)
+#define JOIN(type, count) type##count
+#define PAIR_OF(type) JOIN(type, 2)
+typedef PAIR_OF(real) entry;
+#else
 typedef struct __attribute__((aligned(2 * sizeof(real)))) {
-    real re, im;
+    real x, y;
 } entry;
-#define re_of(a) (a).re
-#define im_of(a) (a).im
+#endif
+#define re_of(a) (a).x
+#define im_of(a) (a).y
 
 yoke_function entry entry_of(real re, real im) {
     entry a;
-    a.re = re;
-    a.im = im;
+    a.x = re;
+    a.y = im;
     return a;
 }
 #else

@@ -5,6 +5,9 @@
 # A source is named without ".c", and its file's name starts with its precision.
 function(yoke_add_kernels set)
     cmake_parse_arguments(ARG "" "" "FLAGS;SOURCES" ${ARGN})
+    if(YOKE_FUZZ) # no fuzzer reaches them, and its tracing is slow to compile
+        list(APPEND ARG_FLAGS -fno-sanitize=fuzzer-no-link)
+    endif()
     foreach(source ${ARG_SOURCES})
         string(REGEX MATCH "(fp|bf|int)[0-9]+" precision ${source})
         string(TOUPPER ${precision} type)

@@ -69,10 +69,11 @@ static void prepare_loop(void *argument) {
 static void run_loop(void *argument) {
     const contender *side = argument;
     const problem *p = side->p;
+    const int64_t column = (int64_t)p->n * yoke_parts(p->a.first.field);
     for (int k = 0; k < p->count; k++) {
-        double *x = yoke_stack_at(p->x, k).data;
-        memcpy(p->copy.first.data, yoke_stack_at(p->a, k).data, bytes_of(p->a, 1));
-        memcpy(x, yoke_stack_at(p->b, k).data, bytes_of(p->b, 1));
+        double *x = p->x.first.data + k * column;
+        memcpy(p->copy.first.data, p->a.first.data + k * column * p->n, bytes_of(p->a, 1));
+        memcpy(x, p->b.first.data + k * column, bytes_of(p->b, 1));
         side->solve(&p->n, &(int){1}, p->copy.first.data, &p->n, p->pivots, x, &p->n, p->infos);
     }
 }

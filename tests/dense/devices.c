@@ -395,6 +395,31 @@ static void a_system_that_is_already_on_a_device(void **state) {
     solve_on_device(new_uniform(n, n, 1), YOKE_PRECISION_AUTO);
 }
 
+/* Enough systems for the CPU's lanes, which must not be given the device's addresses. */
+static void a_stack_that_is_already_on_a_device(void **state) {
+    (void)state;
+    const int64_t n = 3;
+    const int64_t count = 4;
+    use((mix){1, false}, 0);
+    yoke_device *device = NULL;
+    assert_ok(context, yoke_device_find(context, test_device_name(0), &device));
+    const yoke_matrix a = new_uniform(n, n * count, 1);
+    const yoke_matrix b = new_uniform(n, count, 2);
+    const yoke_stack all_a = {{upload(device, a).data, n, .columns = n}, n * n};
+    const yoke_stack all_b = {column_of(upload(device, b), 0), n};
+    yoke_stack_report report;
+    assert_ok(context, yoke_solve_stack(context, count, all_a, all_b, all_b,
+                                        &(yoke_solve_options){.device = device}, &report));
+    assert_int_equal(report.solved_singly, count);
+    const yoke_matrix x = new_zeros(n, count);
+    assert_ok(context, yoke_device_read(device, x.data, all_b.first.data, bytes_of(x)));
+    for (int64_t k = 0; k < count; k++)
+        expect_small_residual((yoke_matrix){yoke_matrix_at(a, 0, k * n), n, .columns = n},
+                              column_of(b, k), column_of(x, k));
+    yoke_device_free(device, all_a.first.data);
+    yoke_device_free(device, all_b.first.data);
+}
+
 static void a_system_that_nearly_fills_its_device(void **state) {
     (void)state;
     const int64_t n = 400;
@@ -507,6 +532,7 @@ int main(void) {
         dense_test(hpl_generates_each_matrix_on_the_devices),
         dense_test(scaling_changes_no_accuracy_and_happens_when_it_must),
         dense_test(a_system_that_is_already_on_a_device),
+        dense_test(a_stack_that_is_already_on_a_device),
         dense_test(a_system_that_nearly_fills_its_device),
         dense_test(integer_updates_need_the_cpu),
         dense_test(a_reproducible_run_repeats_its_bits),

@@ -122,6 +122,20 @@ static void in_place_with_a_column_that_the_lanes_leave(void **state) {
     expect_small_residual(yoke_stack_at(c.a, 6), b, yoke_stack_at(c.x, 6));
 }
 
+static void a_repeated_matrix_outlasts_an_extreme_b(void **state) {
+    (void)state;
+    call c = new_call(YOKE_REAL, (stack_size){40, 5});
+    c.a.stride = 0;
+    const yoke_matrix a = c.a.first;
+    fill_constant(a, 0.125);
+    for (int64_t i = 0; i < a.rows; i++)
+        *yoke_matrix_at(a, i, i) = 0.25;
+    /* Scaling it with the rows overflows, though x is only 4/3 of it. */
+    fill_constant(c.b.first, 1e308);
+    expect_status(solve(&c, NULL), YOKE_OK);
+    expect(c.report.solved_singly == 1, "%" PRId64 " were left", c.report.solved_singly);
+}
+
 typedef struct {
     double done, cancel_at;
 } watcher;
@@ -304,6 +318,7 @@ int main(void) {
         dense_test(same_bits_on_any_threads_and_at_any_position),
         dense_test(the_first_failure_is_named),
         dense_test(in_place_with_a_column_that_the_lanes_leave),
+        dense_test(a_repeated_matrix_outlasts_an_extreme_b),
         dense_test(progress_and_cancellation),
         dense_test(other_options_go_to_the_ordinary_solver),
         dense_test(bad_arguments),

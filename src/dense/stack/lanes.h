@@ -26,8 +26,8 @@ typedef struct {
 /* What a worker carries from one group to the next. Zero at first, but for the scratch. */
 typedef struct {
     void *scratch;
-    bool factored;  /* the scratch holds factors, which serve again if a.next is 0 */
-    unsigned sound; /* the lanes in which they passed the probe */
+    bool factored;  /* a.next is 0, and the scratch holds the factors */
+    unsigned sound; /* the lanes whose factors passed the probe */
     int iterations; /* the most, and the largest, over the systems that were solved */
     double backward_error;
 } yoke_lane_state;

@@ -73,26 +73,21 @@ typedef struct {
     int64_t leading, columns;
 } block;
 
-/* As integers, of which some CPUs store two a cycle but only one float. */
-INLINE void exchange_lane(vector *one, vector *other, int lane) {
-    real_bits first;
-    real_bits second;
-    memcpy(&first, (real *)one + lane, sizeof first);
-    memcpy(&second, (real *)other + lane, sizeof second);
-    memcpy((real *)one + lane, &second, sizeof second);
-    memcpy((real *)other + lane, &first, sizeof first);
-}
-
+/* Stores set the pace, so row k is gathered and stored whole. */
 INLINE void exchange_by_lanes(const group *g, int64_t k, block c) {
     vector *top = (vector *)(c.data + k * c.leading);
-    vector *others[LANES];
+    real *others[LANES];
     UNROLL
     for (int lane = 0; lane < LANES; lane++)
-        others[lane] = (vector *)(c.data + (int64_t)g->pivots[k][lane] * c.leading);
+        others[lane] = (real *)(c.data + (int64_t)g->pivots[k][lane] * c.leading) + lane;
     for (int64_t j = 0; j < c.columns * PARTS; j++) {
+        vector chosen = {0};
         UNROLL
-        for (int lane = 0; lane < LANES; lane++)
-            exchange_lane(top + j, others[lane] + j, lane);
+        for (int lane = 0; lane < LANES; lane++) {
+            chosen[lane] = others[lane][j * LANES];
+            memcpy(others[lane] + j * LANES, (real *)(top + j) + lane, sizeof(real));
+        }
+        top[j] = chosen;
     }
 }
 

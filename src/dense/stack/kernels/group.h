@@ -17,7 +17,8 @@ enum {
 
 /* Memory that the next group will read. */
 typedef struct {
-    const char *next, *end;
+    const char *end;
+    int64_t left; /* bytes */
     int64_t pace; /* bytes for each call of fetch_ahead() */
 } forecast;
 
@@ -55,9 +56,9 @@ INLINE vector inverse_power(vector value) {
 }
 
 INLINE void fetch_ahead(forecast *ahead) {
-    if (ahead->next < ahead->end)
-        __builtin_prefetch(ahead->next);
-    ahead->next += ahead->pace;
+    if (ahead->left > 0)
+        __builtin_prefetch(ahead->end - ahead->left);
+    ahead->left -= ahead->pace;
 }
 
 #endif

@@ -53,8 +53,8 @@ INLINE forecast foresee(const yoke_lane_job *job, int64_t first) {
     /* The fetches are spread over the whole group's time, since bursts would hold up its loads. */
     const double calls = 0.5 + 2.0 / ROWS + (double)job->n * (1.0 / (3 * PANEL * TILE));
     const int64_t pace = yoke_min((int64_t)(1.25 * sizeof(entry) / calls) + 1, YOKE_GRANULE_BYTES);
-    return (forecast){(const char *)(job->a.data + begin * next),
-                      (const char *)(job->a.data + end * next), pace};
+    return (forecast){(const char *)(job->a.data + end * next),
+                      (end - begin) * next * (int64_t)sizeof(double), pace};
 }
 
 /* Make the other triangle the mirror of the stored one, and take the conjugate if asked. */
@@ -79,7 +79,7 @@ static void load_matrix(const group *g, const yoke_lane_job *job, int64_t first,
     const double *source = job->a.data + first * job->a.next;
     for (int64_t i = 0; i < lines; i++)
         job->fp64->transpose(source + i * between, job->a.next, lines == 1 ? line * g->n : line,
-                             job->a.next == 0 ? LANES : count, g->a + i * g->n, LANES);
+                             count, g->a + i * g->n, LANES);
     complete_matrix(g, job);
 }
 
@@ -133,7 +133,7 @@ INLINE double *column_at(const yoke_lane_job *job, yoke_stack_view view, int64_t
 }
 
 INLINE vector gather(const double *first, const int64_t offsets[LANES]) {
-    vector lanes;
+    vector lanes = {0};
     UNROLL
     for (int lane = 0; lane < LANES; lane++)
         lanes[lane] = first[offsets[lane]];
@@ -171,7 +171,7 @@ static void store_column(const group *g, const yoke_lane_job *job, int64_t first
 }
 
 /* Factor and test the matrices, and solve for the column in b. Returns the lanes that are sound. */
-INLINE mask start(group *g, const yoke_lane_job *job, int64_t first, int count) {
+static mask start(group *g, const yoke_lane_job *job, int64_t first, int count) {
     load_matrix(g, job, first, count);
     const mask fits = scale_rows(g, job->probe);
     factor(g);
@@ -192,15 +192,20 @@ static unsigned solve_group(const yoke_lane_job *job, int64_t first, int count,
     g.ahead = foresee(job, first);
     const int64_t columns = job->columns * columns_in_one(job);
     const bool repeated = job->a.next == 0;
+    /* Factors that serve other systems must not depend on this one's b. */
+    if (repeated && !state->factored) {
+        memset(g.b, 0, (size_t)g.n * sizeof(entry));
+        state->sound = lanes_of(start(&g, job, first, LANES));
+        state->factored = true;
+    }
     verdict all = {.sound = mask_of((1U << count) - 1)};
     for (int64_t j = 0; j < columns; j++) {
         entry *x = g.answers + j * g.n;
         load_column(&g, job, first, count, j);
-        if (j == 0 && !(repeated && state->factored))
+        if (j == 0 && !repeated)
             state->sound = lanes_of(start(&g, job, first, count));
-        if (j > 0 || repeated)
+        else
             solve(&g, g.b, x);
-        state->factored = true;
         all.sound &= mask_of(state->sound);
         refine(&g, x, &all);
     }

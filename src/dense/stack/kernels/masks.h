@@ -5,6 +5,14 @@
 
 #include "dense/kernels/vector.h"
 
+/* Under the sanitizers, whose checks are slow to compile, keep one copy of each loop's body. */
+#if defined(YOKE_SANITIZED)
+#undef INLINE
+#undef UNROLL
+#define INLINE static inline
+#define UNROLL
+#endif
+
 #if defined(YOKE_VECTOR_AVX512)
 typedef __mmask8 mask;
 

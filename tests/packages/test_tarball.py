@@ -116,6 +116,8 @@ test "$(settings)" = "$before"
 @pytest.mark.parametrize("linked", [False, True], ids=["in place", "linked from a site's tree"])
 def test_the_module_file(tree, folder, linked):
     need("man")
+    if module_command().endswith("lmod"):  # it needs a plain name
+        tree = shutil.copytree(tree, folder / "plain", symlinks=True)
     modules = tree / "share/modulefiles"
     if linked:
         Path("site/yoke").mkdir(parents=True)

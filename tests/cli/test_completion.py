@@ -156,7 +156,7 @@ def test_man_pages_say_all_that_the_help_does():
 def test_the_man_page_has_every_variable():
     page = rendered_pages(COMMAND.parents[1] / "cli/yoke_write_manual")["yoke"]
     sources = "".join(path.read_text() for path in (ROOT / "src").rglob("*.c"))
-    variables = set(re.findall(r'\("(YOKE_[A-Z_]+)"[,)]', sources))
+    variables = set(re.findall(r'"(YOKE_[A-Z_]+)"', sources))
     assert "YOKE_ISA" in variables
     assert variables <= set(re.findall(r"YOKE_\w+", page))
 

@@ -265,11 +265,13 @@ static yoke_status find_row_numbers(yoke_scanner *scanner, const row *header, co
     bool prose = header->of_kind[YOKE_CELL_WORD] > 0 || header->introduces;
     bool may_be_title = header->cells == 1 || (model->separator == YOKE_BLANKS && prose);
     bool bare_index = !header->line_number && model->first_index == 0;
+    /* Where a square matrix is expected, an extra column would be noticed. So this may well be one
+     * such as |i - j|, whose last row may be out of sight. */
+    bool may_be_square =
+        scanner->options.square && rows != model->cells - 1 && rows <= model->cells;
     if (quoted || named || (unnamed && !may_be_title))
         *labels = YOKE_LABELS_ANY;
-    /* A square table is likely a matrix such as |i - j|, whose last row may be out of sight. */
-    else if ((unnamed || bare_index) && rows > 2 &&
-             (rows > model->cells || rows == model->cells - 1))
+    else if ((unnamed || bare_index) && !may_be_square)
         yoke_warn(scanner->context,
                   "%s: the first column counts up and is read as data; if it numbers the rows, "
                   "delete it or save with index=False",

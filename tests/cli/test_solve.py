@@ -173,6 +173,12 @@ def test_a_numbered_header_is_named_as_the_likely_cause():
     assert "header=False" in fails("solve", "A.mtx", "b.csv")
 
 
+def test_a_first_column_that_counts_up_is_in_doubt_only_as_b():
+    Path("a.csv").write_text("0,1,2\n1,0,1\n2,1,0\n")
+    assert run("solve", "a.csv").stderr == ""
+    assert run("solve", "a.csv", "a.csv").stderr.count("index=False") == 1
+
+
 def test_a_piped_answer_is_alone_on_standard_output():
     done = run("solve", "A.mtx", "b.mtx", "-o", "/dev/stdout")
     np.testing.assert_allclose(np.loadtxt(done.stdout.splitlines()), [1, 2, 3, 4, 5], rtol=1e-14)

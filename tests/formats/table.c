@@ -69,7 +69,7 @@ static void reads_narrow_tables(void **state) {
         {"1,2\n3,4\n5,6.0\n", "1 2; 3 4; 5 6", NULL},
         {"1,234;2\n3;4\n", "1.234 2; 3 4", NULL},
         {"1,234\t2\n3\t0,125\n", "1.234 2; 3 0.125", NULL},
-        {"0,1,2\n1,0,3\n", "0 1 2; 1 0 3", NULL},
+        {"0,1,2\n2,0,3\n", "0 1 2; 2 0 3", NULL},
         {"0,1,2\n1.0,0.5,3.0\n", "0 1 2; 1 0.5 3", "header=False"},
     };
     expect_good_files(files, YOKE_COUNT(files));
@@ -81,11 +81,14 @@ static void keeps_a_first_column_that_may_be_data(void **state) {
         {"1 5\n2 6\n3 7\n", "1 5; 2 6; 3 7", NULL},
         {"x y\n1 5\n2 6\n3 7\n", "1 5; 2 6; 3 7", NULL},
         {"x\n1 5\n2 6\n4 7\n", "1 5; 2 6; 4 7", NULL},
-        {"My matrix\n1 5 2\n2 6 1\n3 7 4\n", "1 5 2; 2 6 1; 3 7 4", NULL},
-        {"A =\n1 5 2\n2 6 1\n3 7 4\n", "1 5 2; 2 6 1; 3 7 4", NULL},
+        {"My matrix\n1 5 2\n2 6 1\n3 7 4\n", "1 5 2; 2 6 1; 3 7 4", "counts up"},
+        {"A =\n1 5 2\n2 6 1\n3 7 4\n", "1 5 2; 2 6 1; 3 7 4", "counts up"},
         {"B\n1 5\n2 6\n3 7\n", "1 5; 2 6; 3 7", "the first column counts up"},
         {"0,1.5\n1,2.5\n2,3.5\n", "0 1.5; 1 2.5; 2 3.5", "index=False"},
-        {"0 1 2\n1 0 1\n2 1 0\n", "0 1 2; 1 0 1; 2 1 0", NULL},
+        {"0 1 2\n1 0 1\n2 1 0\n", "0 1 2; 1 0 1; 2 1 0", "index=False"},
+        {"0,1.5\n1,2.5\n", "0 1.5; 1 2.5", "index=False"},
+        {"0,1.5,2,3\n1,2.5,4,5\n", "0 1.5 2 3; 1 2.5 4 5", "index=False"},
+        {"0.0,1.5\n1.0,2.5\n", "0 1.5; 1 2.5", NULL},
     };
     expect_good_files(files, YOKE_COUNT(files));
 }

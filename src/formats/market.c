@@ -46,14 +46,13 @@ static const char *refuse_value(yoke_piece *piece, const char *text, const char 
     return yoke_piece_fail(piece, "%s %s", yoke_quote(word).text, yoke_number_problem(word, '.'));
 }
 
-static inline const char *parse_part(yoke_piece *piece, const char *text, const char *name,
-                                     double *value) {
+YOKE_INLINE const char *parse_part(yoke_piece *piece, const char *text, const char *name,
+                                   double *value) {
     const char *end = yoke_parse_double(piece->powers, text, '.', value);
     return end && yoke_ends_word(*end) ? end : refuse_value(piece, text, name);
 }
 
-static inline const char *parse_value(yoke_piece *piece, const char *text, int parts,
-                                      double *value) {
+YOKE_INLINE const char *parse_value(yoke_piece *piece, const char *text, int parts, double *value) {
     text = parse_part(piece, text, "value", value);
     if (text && parts == 2)
         text = parse_part(piece, yoke_skip_blanks(text), "imaginary part", value + 1);
@@ -75,14 +74,18 @@ static inline const char *end_entry(yoke_piece *piece, const char *text, const c
     return end;
 }
 
+YOKE_INLINE const char *parse_array_entry(yoke_piece *piece, const char *text, int parts) {
+    text = parse_value(piece, text, parts, (double *)piece->records + piece->count * parts);
+    const char *form = parts == 1 ? "one value" : "a real and an imaginary part";
+    return text ? end_entry(piece, text, form) : NULL;
+}
+
 static const char *parse_array_line(const void *state, yoke_piece *piece, const char *text) {
-    static const char *const forms[] = {NULL, "one value", "a real and an imaginary part"};
-    int parts = ((const reader *)state)->header.parts;
     text = yoke_skip_blanks(text);
     if (is_spent(text))
         return yoke_line_end(text);
-    text = parse_value(piece, text, parts, (double *)piece->records + piece->count * parts);
-    return text ? end_entry(piece, text, forms[parts]) : NULL;
+    return ((const reader *)state)->header.parts == 1 ? parse_array_entry(piece, text, 1)
+                                                      : parse_array_entry(piece, text, 2);
 }
 
 static const char *parse_odd_index(yoke_piece *piece, const char *text, const char *name,

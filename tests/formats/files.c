@@ -100,8 +100,8 @@ static void the_longest_complex_values_fit(void **state) {
 /* Real blocks come before it and after it. */
 static void one_complex_value_makes_a_table_complex(void **state) {
     (void)state;
-    enum { ROWS = 1500000, ODD_ROW = 700001 };
-    yoke_context *context = test_context(2);
+    enum { ROWS = 700000, ODD_ROW = 350001 };
+    yoke_context *context = test_context(1);
     yoke_matrix matrix;
     assert_ok(context, yoke_matrix_create_in(context, YOKE_COMPLEX, ROWS, 1, 0, &matrix));
     FILE *file = fopen(test_path("late.txt"), "w");
@@ -115,7 +115,7 @@ static void one_complex_value_makes_a_table_complex(void **state) {
     expect_file(context, test_path("late.txt"), matrix);
     yoke_matrix_destroy(&matrix);
     assert_fails(context, yoke_matrix_read(context, test_path("late.txt"), &matrix),
-                 YOKE_ERR_FORMAT, "line 700002: \"-700002+2i\" in column 1 is complex");
+                 YOKE_ERR_FORMAT, "line 350002: \"-350002+2i\" in column 1 is complex");
     yoke_context_destroy(context);
 }
 

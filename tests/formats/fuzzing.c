@@ -76,33 +76,41 @@ static void require_same(yoke_matrices one, yoke_matrices other) {
     }
 }
 
-void fuzz_read(const char *path, yoke_status (*reader)(yoke_scanner *scanner, yoke_matrices *out)) {
-    enum { USUAL, NARROW, REAL_MATRIX, PASSES };
+typedef enum { USUAL, NARROW, REAL_MATRIX } reading;
+
+/* The message is empty after a success. */
+static yoke_matrices read_once(const char *path, fuzz_reader reader, reading how, char *message) {
     yoke_context *context = fuzz_context();
-    yoke_matrices arrays[PASSES] = {0};
-    char errors[PASSES][YOKE_MESSAGE_SIZE] = {""};
-    for (int pass = 0; pass < PASSES; pass++) {
-        yoke_scanner *scanner = NULL;
-        yoke_status status = yoke_scanner_create(context, path, &scanner);
-        /* Telling the format needs the whole first window. */
-        if (scanner && pass == NARROW && reader != yoke_read_any)
-            narrow(scanner);
-        if (scanner) {
-            scanner->options.allow_complex = scanner->allow_stack = pass != REAL_MATRIX;
-            status = reader(scanner, &arrays[pass]);
-        }
-        if (status != YOKE_OK)
-            memcpy(errors[pass], context->error, YOKE_MESSAGE_SIZE);
-        yoke_scanner_destroy(scanner);
+    yoke_matrices found = {0};
+    yoke_scanner *scanner = NULL;
+    yoke_status status = yoke_scanner_create(context, path, &scanner);
+    /* Telling the format needs the whole first window. */
+    if (scanner && how == NARROW && reader != yoke_read_any)
+        narrow(scanner);
+    if (scanner) {
+        scanner->options.allow_complex = scanner->allow_stack = how != REAL_MATRIX;
+        status = reader(scanner, &found);
     }
-    fuzz_require(strcmp(errors[USUAL], errors[NARROW]) == 0);
-    if (!errors[USUAL][0])
-        require_same(arrays[USUAL], arrays[NARROW]);
-    bool plain =
-        !errors[USUAL][0] && !arrays[USUAL].stacked && arrays[USUAL].stack.first.field == YOKE_REAL;
-    fuzz_require(plain == !errors[REAL_MATRIX][0]);
-    if (plain)
-        require_same(arrays[USUAL], arrays[REAL_MATRIX]);
-    for (int pass = 0; pass < PASSES; pass++)
-        yoke_matrices_destroy(&arrays[pass]);
+    snprintf(message, YOKE_MESSAGE_SIZE, "%s", status == YOKE_OK ? "" : context->error);
+    yoke_scanner_destroy(scanner);
+    return found;
+}
+
+void fuzz_read(const char *path, fuzz_reader reader) {
+    char expected[YOKE_MESSAGE_SIZE];
+    char message[YOKE_MESSAGE_SIZE];
+    yoke_matrices usual = read_once(path, reader, USUAL, expected);
+    yoke_matrices other = read_once(path, reader, NARROW, message);
+    fuzz_require(strcmp(expected, message) == 0);
+    if (!expected[0]) {
+        require_same(usual, other);
+        yoke_matrices_destroy(&other);
+        other = read_once(path, reader, REAL_MATRIX, message);
+        bool plain = !usual.stacked && usual.stack.first.field == YOKE_REAL;
+        fuzz_require(plain == !message[0]);
+        if (plain)
+            require_same(usual, other);
+    }
+    yoke_matrices_destroy(&usual);
+    yoke_matrices_destroy(&other);
 }

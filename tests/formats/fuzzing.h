@@ -14,8 +14,10 @@ yoke_context *fuzz_context(void);
 /* The path of a file in memory with that prefix and then those bytes. */
 const char *fuzz_file(const char *prefix, const uint8_t *bytes, size_t size);
 
+typedef yoke_status (*fuzz_reader)(yoke_scanner *scanner, yoke_matrices *out);
+
 /* Read the file as usual, then through a tiny window in tiny pieces. Both must give the same finite
  * array or the same error. A caller that takes only real matrices must get no other. */
-void fuzz_read(const char *path, yoke_status (*reader)(yoke_scanner *scanner, yoke_matrices *out));
+void fuzz_read(const char *path, fuzz_reader reader);
 
 #endif

@@ -83,7 +83,7 @@ static yoke_status make_room(cli_session *session, yoke_matrices *array) {
     yoke_matrix whole = {0};
     int64_t columns = 0;
     if (__builtin_mul_overflow(first->columns, array->count, &columns))
-        return cli_fail(session, YOKE_ERR_MEMORY, "not enough memory for the answers");
+        columns = INT64_MAX; /* which is refused as too large */
     CLI_TRY(yoke_matrix_create_in(session->context, first->field, first->rows, columns,
                                   YOKE_COLUMN_MAJOR, &whole));
     first->data = whole.data;
@@ -93,10 +93,10 @@ static yoke_status make_room(cli_session *session, yoke_matrices *array) {
 
 static yoke_status sum_rows(cli_session *session, const cli_system *system, int64_t index) {
     yoke_matrix a = yoke_stack_at(system->a.stack, index);
-    double *sums = yoke_stack_at(system->b.stack, index).data;
+    const int parts = yoke_parts(a.field);
+    double *sums = system->b.stack.first.data + index * a.rows * parts;
     CLI_TRY(yoke_matrix_row_sums(session->context, system->options.transpose ? transposed(a) : a,
                                  sums));
-    const int parts = yoke_parts(a.field);
     for (int64_t row = 0; row < a.rows; row++, sums += parts) {
         if (!isfinite(sums[0]) || !isfinite(sums[parts - 1])) {
             cli_text which = {0};

@@ -61,7 +61,7 @@ static yoke_status copy_tiles(yoke_worker *worker, int64_t begin, int64_t end, v
         for (int64_t matrix = first_matrix; matrix < yoke_min(first_matrix + TILE, count);
              matrix++) {
             const double *from = job->source + (first_entry * count + matrix) * parts;
-            double *to = yoke_stack_at(stack, matrix).data + first_entry * parts;
+            double *to = stack.first.data + (matrix * stack.stride + first_entry) * parts;
             for (int64_t entry = 0; entry < entries; entry++, from += count * parts, to += parts) {
                 to[0] = from[0];
                 to[parts - 1] = from[parts - 1];

@@ -53,6 +53,7 @@ class AgainstScipy(unittest.TestCase):
         path = self.folder / "a.npy"
         for code, endianness, order in itertools.product("?bBhHiIqQefdgFDG", "<>", "CF"):
             with self.subTest(code=code, endianness=endianness, order=order):
+                values: Any
                 if code in "FDG":
                     values = (
                         self.random.normal(size=(3, 8)).view(complex).astype(np.clongdouble) / 3
@@ -79,7 +80,7 @@ class AgainstScipy(unittest.TestCase):
         shapes = [(1, 3, 2), (5, 1, 1), (4, 3, 1), (131, 9, 8), (3, 250, 190)]
         for shape, code, order in itertools.product(shapes, ["<f8", ">c8"], "CF"):
             with self.subTest(shape=shape, code=code, order=order):
-                values = self.random.normal(size=(*shape, 2)).view(complex)[..., 0]
+                values: Any = self.random.normal(size=(*shape, 2)).view(complex)[..., 0]
                 array = (values if "c" in code else values.real).astype(code, order=order)
                 np.save(path, array)
                 self.expect(path, array)

@@ -205,10 +205,14 @@ static yoke_precision safer_precision(const yoke_lu *solver) {
     return YOKE_PRECISION_FP32;
 }
 
-static bool climb(yoke_lu *solver) {
+static bool must_be_definite(const yoke_lu *solver) {
+    return solver->confined && solver->a.half;
+}
+
+bool yoke_plan_climb(yoke_lu *solver) {
     yoke_plan *plan = &solver->plan;
     plan->clustered = false;
-    if (plan->method == YOKE_METHOD_CHOLESKY) {
+    if (plan->method == YOKE_METHOD_CHOLESKY && !must_be_definite(solver)) {
         if (yoke_pivots_indefinite(&solver->factors) || !is_symmetric(solver)) {
             plan->method = YOKE_METHOD_LU;
             plan->precision = plan->first_precision;
@@ -221,8 +225,10 @@ static bool climb(yoke_lu *solver) {
     }
     if (plan->precision != YOKE_PRECISION_FP64) {
         plan->precision = safer_precision(solver);
-        return true;
+        return plan->precision != YOKE_PRECISION_FP64 || !solver->confined;
     }
+    if (solver->confined)
+        return false;
     /* The rare matrices on which partial pivoting is unstable seldom have a transpose that is. */
     if (!plan->transposed && yoke_pivots_grew(&solver->factors, solver->scaled_norm)) {
         plan->transposed = true;
@@ -231,21 +237,6 @@ static bool climb(yoke_lu *solver) {
     }
     /* What is left is a scaling that the sums of rows and columns cannot find. */
     return solver->has_probe_x && isfinite(yoke_probe_growth(solver)) && plan->rescalings++ < 2;
-}
-
-static bool must_be_definite(const yoke_lu *solver) {
-    return solver->confined && solver->a.half;
-}
-
-/* A confined solver uses FP64 only where it chose that at first, for speed. */
-bool yoke_plan_climb(yoke_lu *solver) {
-    const yoke_plan *plan = &solver->plan;
-    const yoke_method failed = plan->method;
-    if (!climb(solver))
-        return false;
-    if (plan->method != failed && must_be_definite(solver))
-        return false;
-    return !solver->confined || plan->precision != YOKE_PRECISION_FP64 || plan->method != failed;
 }
 
 double yoke_plan_tolerance(const yoke_lu *solver) {

@@ -96,10 +96,19 @@ void yoke_batch_trace(const yoke_batch *batch, int first, int count, int step,
     }
 }
 
+/* dsgesv's bound on |r| / (|A| |x|) in norms, less some room for the rounding of this residual and
+ * of whoever checks it. Its norm of a complex matrix is of moduli, so up to sqrt(2) below ours. A
+ * componentwise error of half as much meets it, under any scaling. */
+static double normwise_limit(const yoke_system *system) {
+    return (sqrt((double)system->a->n / system->factors->fp64->parts) - 3) * YOKE_EPSILON;
+}
+
 /* What a column may end with when nothing improves it. Lower precisions leave that to FP64. */
 static double last_tolerance(const yoke_batch *batch, yoke_goal goal) {
     if (goal != YOKE_GOAL_COMPONENTWISE)
         return yoke_goal_tolerance(&batch->system, goal);
+    if (batch->system.normwise_too && !in_fp64(batch))
+        return fmax(2 * YOKE_EPSILON, normwise_limit(&batch->system) / 2);
     return (in_fp64(batch) ? 2 + sqrt((double)batch->system.a->n) : 2) * YOKE_EPSILON;
 }
 
@@ -270,13 +279,9 @@ static double largest_entry(const yoke_batch *batch, double *vectors, int j) {
     return top;
 }
 
-/* dsgesv's test, less some room for the rounding of this residual and of whoever checks it. It is
- * on the matrix without scales, where only the componentwise error bounds it. The norm of a complex
- * one is of moduli, so up to sqrt(2) less than ours. */
 static bool passes_normwise(const yoke_batch *batch, int j) {
     const yoke_system *system = &batch->system;
-    const double limit =
-        (sqrt((double)system->a->n / system->factors->fp64->parts) - 3) * YOKE_EPSILON;
+    const double limit = normwise_limit(system);
     if (system->a->row_scale)
         return batch->columns[j].error <= limit / 2;
     return largest_entry(batch, batch->r, j) <=

@@ -23,7 +23,7 @@ typedef struct {
     int most_steps;
     bool give_up_early; /* as soon as most_steps looks out of reach */
     bool clustered;     /* S is well conditioned, so GMRES gains little over plain steps */
-    bool normwise_too;  /* no column is screened unless |r| < sqrt(n) 2^-53 |S| |x|, in norms */
+    bool normwise_too;  /* hold screened columns to dsgesv's bound, and let stuck ones end at it */
     bool definite;      /* fail, rather than solve, if S is not positive definite */
     uint64_t seed;
 } yoke_system;

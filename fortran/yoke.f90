@@ -15,7 +15,8 @@ module yoke
 
     include 'yoke_types.fi'
 
-    ! An array of the caller's, and the matrix that stands for it.
+    ! An array of the caller's, and the matrix that stands for it. It is passed by value: under
+    ! intent(in), gfortran assumes that nothing is written through a C address.
     type :: operand
         type(yoke_matrix) :: matrix = yoke_matrix()
         integer(c_intptr_t) :: first = 0, steps(2) = 0 ! in bytes, down and across
@@ -63,7 +64,7 @@ module yoke
 contains
 
     ! After a failure the context still holds the message, and must be destroyed.
-    integer function yoke_context_create(context, threads, devices, trace_path, reproducible)
+    integer(c_int) function yoke_context_create(context, threads, devices, trace_path, reproducible)
         type(yoke_context), intent(out) :: context
         integer, intent(in), optional :: threads
         character(*), intent(in), optional :: devices, trace_path
@@ -96,16 +97,16 @@ contains
         if (c_associated(context%handle)) call read_text(c_context_error(context%handle), text)
     end function
 
-    integer function yoke_context_threads(context)
+    integer(c_int) function yoke_context_threads(context)
         type(yoke_context), intent(in) :: context
         yoke_context_threads = 0
         if (c_associated(context%handle)) yoke_context_threads = c_context_threads(context%handle)
     end function
 
     function yoke_status_text(status) result(text)
-        integer, intent(in) :: status
+        integer(c_int), intent(in) :: status
         character(:), allocatable :: text
-        call read_text(c_status_text(int(status, c_int)), text)
+        call read_text(c_status_text(status), text)
     end function
 
     function yoke_precision_name(precision) result(text)
@@ -127,21 +128,30 @@ contains
 
     function text_in(letters) result(text)
         character(kind=c_char), intent(in) :: letters(:)
-        character(:), allocatable, target :: ended
         character(:), allocatable :: text
-        ended = transfer(letters, repeat(' ', size(letters)))//c_null_char
-        call read_text(c_loc(ended), text)
+        call join(letters, text)
     end function
 
-    ! Not a function: gfortran would keep the length of its result in a static variable.
+    ! Not functions: gfortran would keep the length of their result in a static variable.
     subroutine read_text(address, text)
-        type(c_ptr), intent(in) :: address
+        type(c_ptr), value :: address
         character(:), allocatable, intent(out) :: text
         character(kind=c_char), pointer :: letters(:)
         text = ''
         if (.not. c_associated(address)) return
         call c_f_pointer(address, letters, [c_length(address)])
-        text = transfer(letters, repeat(' ', size(letters)))
+        call join(letters, text)
+    end subroutine
+
+    subroutine join(letters, text)
+        character(kind=c_char), intent(in) :: letters(:)
+        character(:), allocatable, intent(out) :: text
+        integer :: i
+        text = ''
+        do i = 1, size(letters)
+            if (letters(i) == c_null_char) exit
+            text = text//letters(i)
+        end do
     end subroutine
 
     include 'yoke_arrays.fi'
@@ -158,9 +168,9 @@ contains
         if (present(report)) report_at = c_loc(report)
     end function
 
-    integer function solve(context, a, b, x, options, report) result(status)
+    integer(c_int) function solve(context, a, b, x, options, report) result(status)
         type(yoke_context), intent(in) :: context
-        type(operand), intent(in) :: a, b, x
+        type(operand), value :: a, b, x
         type(yoke_solve_options), intent(in), optional, target :: options
         type(yoke_solve_report), intent(out), optional, target :: report
         type(operand) :: used(3)
@@ -171,9 +181,9 @@ contains
         call close_operands(used, status == YOKE_OK)
     end function
 
-    integer function factor(context, a, lu, options) result(status)
+    integer(c_int) function factor(context, a, lu, options) result(status)
         type(yoke_context), intent(in) :: context
-        type(operand), intent(in) :: a
+        type(operand), value :: a
         type(yoke_lu), intent(inout) :: lu
         type(yoke_solve_options), intent(in), optional, target :: options
         call yoke_lu_destroy(lu)
@@ -185,9 +195,9 @@ contains
         if (status /= YOKE_OK) call yoke_lu_destroy(lu)
     end function
 
-    integer function reuse(lu, b, x, transpose, adjoint, report) result(status)
+    integer(c_int) function reuse(lu, b, x, transpose, adjoint, report) result(status)
         type(yoke_lu), intent(in) :: lu
-        type(operand), intent(in) :: b, x
+        type(operand), value :: b, x
         logical, intent(in), optional :: transpose, adjoint
         type(yoke_solve_report), intent(out), optional, target :: report
         type(operand) :: used(2)
@@ -222,7 +232,7 @@ contains
         lu = yoke_lu()
     end subroutine
 
-    integer function yoke_hpl_run(context, options, result) result(status)
+    integer(c_int) function yoke_hpl_run(context, options, result) result(status)
         type(yoke_context), intent(in) :: context
         type(yoke_hpl_options), intent(in) :: options
         type(yoke_hpl_result), intent(out) :: result
@@ -232,7 +242,7 @@ contains
 
     ! The rest only gives each generic name its types and ranks.
 
-    integer function factor_real(context, a, lu, options) result(status)
+    integer(c_int) function factor_real(context, a, lu, options) result(status)
         type(yoke_context), intent(in) :: context
         real(c_double), intent(in), pointer :: a(:, :)
         type(yoke_lu), intent(inout) :: lu
@@ -240,7 +250,7 @@ contains
         status = factor(context, operand_of(a), lu, options)
     end function
 
-    integer function solve_real_vector(context, a, b, x, options, report) result(status)
+    integer(c_int) function solve_real_vector(context, a, b, x, options, report) result(status)
         type(yoke_context), intent(in) :: context
         real(c_double), intent(in), target :: a(:, :)
         real(c_double), target :: b(:)
@@ -253,7 +263,7 @@ contains
         status = solve(context, operand_of(a), operand_of(b), answer, options, report)
     end function
 
-    integer function reuse_real_vector(lu, b, x, transpose, adjoint, report) result(status)
+    integer(c_int) function reuse_real_vector(lu, b, x, transpose, adjoint, report) result(status)
         type(yoke_lu), intent(in) :: lu
         real(c_double), target :: b(:)
         real(c_double), intent(inout), optional, target :: x(:)
@@ -265,7 +275,7 @@ contains
         status = reuse(lu, operand_of(b), answer, transpose, adjoint, report)
     end function
 
-    integer function solve_real_matrix(context, a, b, x, options, report) result(status)
+    integer(c_int) function solve_real_matrix(context, a, b, x, options, report) result(status)
         type(yoke_context), intent(in) :: context
         real(c_double), intent(in), target :: a(:, :)
         real(c_double), target :: b(:, :)
@@ -278,7 +288,7 @@ contains
         status = solve(context, operand_of(a), operand_of(b), answer, options, report)
     end function
 
-    integer function reuse_real_matrix(lu, b, x, transpose, adjoint, report) result(status)
+    integer(c_int) function reuse_real_matrix(lu, b, x, transpose, adjoint, report) result(status)
         type(yoke_lu), intent(in) :: lu
         real(c_double), target :: b(:, :)
         real(c_double), intent(inout), optional, target :: x(:, :)
@@ -290,7 +300,7 @@ contains
         status = reuse(lu, operand_of(b), answer, transpose, adjoint, report)
     end function
 
-    integer function factor_complex(context, a, lu, options) result(status)
+    integer(c_int) function factor_complex(context, a, lu, options) result(status)
         type(yoke_context), intent(in) :: context
         complex(c_double_complex), intent(in), pointer :: a(:, :)
         type(yoke_lu), intent(inout) :: lu
@@ -298,7 +308,7 @@ contains
         status = factor(context, operand_of(a), lu, options)
     end function
 
-    integer function solve_complex_vector(context, a, b, x, options, report) result(status)
+    integer(c_int) function solve_complex_vector(context, a, b, x, options, report) result(status)
         type(yoke_context), intent(in) :: context
         complex(c_double_complex), intent(in), target :: a(:, :)
         complex(c_double_complex), target :: b(:)
@@ -311,7 +321,8 @@ contains
         status = solve(context, operand_of(a), operand_of(b), answer, options, report)
     end function
 
-    integer function reuse_complex_vector(lu, b, x, transpose, adjoint, report) result(status)
+    integer(c_int) function reuse_complex_vector(lu, b, x, transpose, adjoint, report) &
+        result(status)
         type(yoke_lu), intent(in) :: lu
         complex(c_double_complex), target :: b(:)
         complex(c_double_complex), intent(inout), optional, target :: x(:)
@@ -323,7 +334,7 @@ contains
         status = reuse(lu, operand_of(b), answer, transpose, adjoint, report)
     end function
 
-    integer function solve_complex_matrix(context, a, b, x, options, report) result(status)
+    integer(c_int) function solve_complex_matrix(context, a, b, x, options, report) result(status)
         type(yoke_context), intent(in) :: context
         complex(c_double_complex), intent(in), target :: a(:, :)
         complex(c_double_complex), target :: b(:, :)
@@ -336,7 +347,8 @@ contains
         status = solve(context, operand_of(a), operand_of(b), answer, options, report)
     end function
 
-    integer function reuse_complex_matrix(lu, b, x, transpose, adjoint, report) result(status)
+    integer(c_int) function reuse_complex_matrix(lu, b, x, transpose, adjoint, report) &
+        result(status)
         type(yoke_lu), intent(in) :: lu
         complex(c_double_complex), target :: b(:, :)
         complex(c_double_complex), intent(inout), optional, target :: x(:, :)

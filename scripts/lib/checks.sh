@@ -64,6 +64,7 @@ need_check_tools() {
     need_packages "${solver_packages[@]}" "${device_packages[@]}" "${packing_packages[@]}" \
         libcmocka-dev libstarpu-dev clang oclgrind shellcheck
     need_packages libclang-rt-dev
+    need_packages gfortran liblapack-test liblapacke-dev liblapack3 libblas3
     need_python_tools
     need_cuda
 }

@@ -5,7 +5,7 @@ target_link_libraries(test_dense_support PUBLIC test_support)
 add_library(test_dense_reference STATIC support/reference.c)
 target_link_libraries(test_dense_reference PUBLIC test_dense_support LAPACK::LAPACK)
 
-foreach(name accuracy collection complex condition failures hpl layouts precisions reuse scaling
+foreach(name accuracy collection complex condition direct failures hpl layouts precisions reuse scaling
              singular stacks symmetric triangles)
     yoke_add_test(dense ${name} LIBRARIES test_dense_reference)
     set_property(TEST dense.${name} APPEND PROPERTY ENVIRONMENT OPENBLAS_NUM_THREADS=1)

@@ -51,19 +51,30 @@ int __wrap_munmap(void *address, size_t size) {
 }
 /* NOLINTEND(bugprone-reserved-identifier) */
 
-void test_each_allocation_failing(yoke_status (*job)(void *argument), void *argument) {
+static long fail_each(yoke_status (*job)(void *argument), void *argument, bool may_survive) {
+    long survived = 0;
     for (long allocation = 0;; allocation++) {
         long mapped_before = mapped_bytes;
         countdown = allocation;
         yoke_status status = job(argument);
         bool failed = atomic_exchange(&countdown, -1) < 0;
         assert_int_equal(mapped_bytes, mapped_before);
-        if (status != (failed ? YOKE_ERR_MEMORY : YOKE_OK))
+        if (failed && may_survive && status == YOKE_OK)
+            survived++;
+        else if (status != (failed ? YOKE_ERR_MEMORY : YOKE_OK))
             fail_msg("with allocation %ld failing, the status was \"%s\"", allocation,
                      yoke_status_text(status));
         if (!failed) {
             assert_true(allocation > 0);
-            return;
+            return survived;
         }
     }
+}
+
+void test_each_allocation_failing(yoke_status (*job)(void *argument), void *argument) {
+    fail_each(job, argument, false);
+}
+
+long test_each_allocation_survived(yoke_status (*job)(void *argument), void *argument) {
+    return fail_each(job, argument, true);
 }

@@ -48,4 +48,7 @@ const char *test_data_path(const char *name);
  * memory mapped. LeakSanitizer watches the heap. */
 void test_each_allocation_failing(yoke_status (*job)(void *argument), void *argument);
 
+/* The same for a job that may do without. Returns how many runs succeeded despite a failure. */
+long test_each_allocation_survived(yoke_status (*job)(void *argument), void *argument);
+
 #endif

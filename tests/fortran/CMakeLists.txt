@@ -1,0 +1,18 @@
+if(YOKE_SANITIZE)
+    return()
+endif()
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+set(environment COLUMNS=300 CC=${CMAKE_C_COMPILER} ${YOKE_TEST_ENVIRONMENT})
+if(TARGET yoke_fortran)
+    list(APPEND environment YOKE_FORTRAN_COMPILER=${CMAKE_Fortran_COMPILER})
+    add_executable(test_fortran_module module.f90)
+    yoke_fortran_target(test_fortran_module)
+    target_link_libraries(test_fortran_module PRIVATE yoke_fortran)
+    set_target_properties(test_fortran_module PROPERTIES
+                          RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/check)
+    add_test(NAME fortran.module COMMAND test_fortran_module)
+    set_tests_properties(fortran.module PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 600)
+endif()
+add_test(NAME fortran.layout COMMAND Python3::Interpreter -B -m pytest --verbose
+                                     ${CMAKE_CURRENT_SOURCE_DIR}/test_layout.py)
+set_tests_properties(fortran.layout PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 600)

@@ -50,7 +50,7 @@ typedef struct {
 
 #define OTHER_PART(lane, unused) ((lane) ^ 1)
 #define PART_OF(lane, part) ((lane) / 2 * 2 + (part))
-#define IS_PART(lane, part) -((lane) % 2 == (part))
+#define IS_PART(lane, part) (-((lane) % 2 == (part)))
 
 INLINE vector swap_parts(vector a) {
     return PICK(a, a, vector_bits, EACH_LANE(OTHER_PART, 0));

@@ -4,6 +4,10 @@
 
 #include <arm_neon.h>
 
+/* clang's header has macros of these names, for intrinsics that are not used here. */
+#undef splat_lane_f32
+#undef splat_lane_f64
+
 enum { VECTOR_REGISTERS = 32 };
 
 INLINE f32v splat_f32(float value) {

@@ -1,5 +1,5 @@
-/* Multiplying a vector by one element of another, in assembly. gcc turns the intrinsics back into
- * splats, which take a turn in the pipelines that multiply. */
+/* Multiplying a vector by one element of another, in assembly, so that no compiler can make a
+ * splat of it. That would take a turn in the pipelines that multiply. */
 #ifndef YOKE_DENSE_ARM_ELEMENTS_H
 #define YOKE_DENSE_ARM_ELEMENTS_H
 
@@ -9,6 +9,7 @@
  * is compiled. */
 #define ELEMENT_CASE(element, instruction, sum, whole, kind, elements)                             \
     case element:                                                                                  \
+        /* NOLINTNEXTLINE(bugprone-macro-parentheses) */                                           \
         __asm__(instruction #element "]" : "+w"(sum) : "w"(whole), kind(elements));                \
         break;
 #define TWO_CASES(...) ELEMENT_CASE(0, __VA_ARGS__) ELEMENT_CASE(1, __VA_ARGS__)

@@ -1,7 +1,7 @@
 /* Updates in IEEE half precision by FMLA on eight lanes, at twice the FP32 rate.
  *
  * Its sums are FP16 too, so they are kept short: each takes 64 terms before it moves to FP32. That
- * leaves four times the error of FP32 sums, and half that of bfloat16.
+ * leaves up to four times the error of FP32 sums on terms of mixed sign, or half that of bfloat16.
  *
  * A vector is one entry of each of B's eight columns, and the elements are A's. So a row has two
  * sums: one for the first entries of words, and one for the second. */

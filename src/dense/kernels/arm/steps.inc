@@ -77,7 +77,7 @@ INLINE void arrange(real *packed, int64_t words, const int width) {
             step[i] = load(packed + (k * width + i) * LANES);
         if (width == 1)
             arrange_left(step);
-        else
+        if (width > 1)
             arrange_right(step);
         UNROLL
         for (int i = 0; i < STEP_WORDS * width; i++)

@@ -23,6 +23,13 @@ step() {
     fi
 }
 
+# tidy_files BUILD: run clang-tidy on each file that standard input names.
+tidy_files() {
+    xargs -d '\n' -P "$(nproc)" -n 1 "$tools/clang-tidy" --quiet -p "$1" \
+        --extra-arg=-Wno-{unknown-warning-option,ignored-optimization-argument} 2>&1 |
+        sed -E '/^[0-9]+ warnings? generated\.$/d'
+}
+
 # has_cuda FOLDER: is it a toolkit with all that the CUDA module and its tests need?
 has_cuda() {
     local header

@@ -7,33 +7,43 @@ source "$(dirname -- "${BASH_SOURCE[0]}")/setup.sh"
 kit_archive=$build/gpu-kit/kit.tar.gz
 
 # Debian's names, with what they need beyond the C library.
-kit_packages=(libhwloc-dev libhwloc15 libudev1 libcap2 libjansson-dev libjansson4 zlib1g-dev zlib1g
-    libcmocka-dev libcmocka0 libopenblas0-pthread libgfortran5 pkgconf-bin libpkgconf3
-    opencl-c-headers ocl-icd-opencl-dev ocl-icd-libopencl1)
+test_libraries=(libhwloc-dev libhwloc15 libudev1 libcap2 libjansson-dev libjansson4 zlib1g-dev
+    zlib1g libcmocka-dev libcmocka0 libopenblas0-pthread libgfortran5)
+kit_packages=("${test_libraries[@]}" pkgconf-bin libpkgconf3 opencl-c-headers ocl-icd-opencl-dev
+    ocl-icd-libopencl1)
 
-# flatten PACKAGES KIT: copy unpacked packages into bin, include and lib, which can then be moved.
+# flatten PACKAGES KIT TRIPLET: unpack the .deb files in PACKAGES into include and lib, which can
+# then be moved.
 flatten() {
-    local from=$1 kit=$2 link triplet
-    triplet=$("${CC:-cc}" -print-multiarch)
-    mkdir -p "$kit/lib/pkgconfig" "$kit/bin"
+    local from=$1/unpacked kit=$2 triplet=$3 package link
+    for package in "$1"/*.deb; do
+        dpkg-deb --extract "$package" "$from" || return
+    done
+    mkdir -p "$kit/lib/pkgconfig"
     cp -a "$from/usr/include" "$kit"
     cp -a "$from/usr/include/$triplet/." "$kit/include"
-    cp -a "$from/usr/bin/pkgconf" "$kit/bin"
-    rm -r "$from/usr/share/man"
+    rm -rf "$from/usr/share/man"
     find "$from" -name 'lib*.so*' -type f -exec cp -t "$kit/lib" {} +
     while read -r link; do
         ln -sfn "$(basename "$(readlink "$link")")" "$kit/lib/${link##*/}"
     done < <(find "$from" -name 'lib*.so*' -type l)
-    ln -s libopenblas.so.0 "$kit/lib/libopenblas.so"
+    ln -sfn libopenblas.so.0 "$kit/lib/libopenblas.so"
     find "$from" -name '*.pc' -type f -exec cp -t "$kit/lib/pkgconfig" {} +
     # shellcheck disable=SC2016
     sed -i -E -e 's|^(exec_)?prefix=.*|\1prefix=${pcfiledir}/../..|' -e '/^Requires.private/d' \
         -e 's|^(shared)?libdir=.*|\1libdir=${prefix}/lib|' \
         -e 's|^includedir=.*|includedir=${prefix}/include|' "$kit"/lib/pkgconfig/*.pc
+}
+
+# add_pkg_config PACKAGES KIT
+add_pkg_config() {
+    local bin=$2/bin
+    mkdir -p "$bin"
+    cp -a "$1/unpacked/usr/bin/pkgconf" "$bin"
     # shellcheck disable=SC2016
     printf '%s\n' '#!/bin/sh' 'LD_LIBRARY_PATH=${0%/*}/../lib exec "${0%/*}/pkgconf" "$@"' \
-        >"$kit/bin/pkg-config"
-    chmod +x "$kit/bin/pkg-config"
+        >"$bin/pkg-config"
+    chmod +x "$bin/pkg-config"
 }
 
 # add_peer KIT: a newer OpenBLAS, with its Fortran library, replaces the distribution's.
@@ -49,17 +59,15 @@ add_peer() {
 }
 
 gather_kit() {
-    local work=$build/gpu-kit/work package packages=("${kit_packages[@]}")
+    local work=$build/gpu-kit/work packages=("${kit_packages[@]}")
     command -v apt-get >/dev/null || die "gathering needs Debian or Ubuntu"
     [[ $(uname -m) != x86_64 ]] || packages+=(libquadmath0)
     rm -rf "$work"
-    mkdir -p "$work/packages"
+    mkdir -p "$work"
     (cd "$work" && apt-get -qq -o APT::Sandbox::User="$(id -un)" download "${packages[@]}") ||
         die "could not download the packages; try apt-get update"
-    for package in "$work"/*.deb; do
-        dpkg-deb --extract "$package" "$work/packages"
-    done
-    flatten "$work/packages" "$work/kit"
+    flatten "$work" "$work/kit" "$("${CC:-cc}" -print-multiarch)"
+    add_pkg_config "$work" "$work/kit"
     [[ -z ${YOKE_BENCH_OPENBLAS-} ]] || add_peer "$work/kit"
     tar -czf "$work/kit.tar.gz" -C "$work/kit" .
     mv "$work/kit.tar.gz" "$kit_archive"

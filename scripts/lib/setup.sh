@@ -60,6 +60,9 @@ is_provided() {
     libjansson-dev) pkg-config --exists jansson ;;
     ocl-icd-opencl-dev) "${CC:-cc}" -shared -include CL/cl.h -x c /dev/null -lOpenCL -o /dev/null ;;
     pocl-opencl-icd) grep -qs pocl "${OCL_ICD_VENDORS:-/etc/OpenCL/vendors}"/*.icd ;;
+    gcc-aarch64-linux-gnu) command -v aarch64-linux-gnu-gcc ;;
+    libc6-dev-arm64-cross) aarch64-linux-gnu-gcc -E -include stdio.h -x c /dev/null ;;
+    qemu-user) command -v qemu-aarch64 ;;
     libcmocka-dev) pkg-config --exists cmocka ;;
     libstarpu-dev) pkg-config --exists starpu-1.4 || pkg-config --exists starpu-1.3 ;;
     # Ubuntu 22.04 has no such package: its clang brings the sanitizers along.

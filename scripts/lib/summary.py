@@ -74,12 +74,15 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--reports", nargs="*", type=Path, default=[], help="STAGE/report.xml")
     parser.add_argument("--failed", nargs="*", default=[], help="the stages that failed")
+    parser.add_argument("--skipped", nargs="*", default=[], help="the stages that could not run")
     arguments = parser.parse_args()
 
     stages: dict[str, list[Case]] = {}
     for report in filter(Path.exists, arguments.reports):
         programs = ElementTree.parse(report).iter("testcase")
         stages[report.parent.name] = [case for p in programs for case in program_cases(p)]
+    for stage in arguments.skipped:
+        stages[stage] = [Case("skipped", "all of it; see its output above")]
     for stage in arguments.failed:
         if all(case.outcome != "failed" for case in stages.setdefault(stage, [])):
             stages[stage].append(Case("failed", "see its output above"))

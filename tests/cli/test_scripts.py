@@ -66,6 +66,12 @@ def test_summary_counts_cases(status, output, failed_stages, counts):
     assert done.stdout.count("  skipped: t test_") == counts[2]
 
 
+def test_summary_shows_a_stage_that_could_not_run():
+    done = script("summary.py", "--skipped", "arm")
+    assert "arm stage: 0 passed, 0 failed, 1 skipped" in done.stdout
+    assert done.returncode == 0
+
+
 @pytest.mark.parametrize(
     ("source", "header", "allowed"),
     [

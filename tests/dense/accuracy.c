@@ -1,7 +1,7 @@
 /* Generated systems are solved as accurately as dgesv solves them. */
 #include "dense/support/reference.h"
 
-static const int64_t sizes[] = {5, 40, 150, SIZED(611, 211)};
+static const int64_t sizes[] = {5, 40, SCALED(150), SIZED(611, 211)};
 
 static void every_small_size(void **state) {
     (void)state;
@@ -12,27 +12,13 @@ static void every_small_size(void **state) {
 
 static void ragged_sizes(void **state) {
     (void)state;
-    static const int64_t ragged[] = {1,
-                                     2,
-                                     3,
-                                     15,
-                                     16,
-                                     17,
-                                     31,
-                                     33,
-                                     47,
-                                     63,
-                                     65,
-                                     97,
-                                     127,
-                                     129,
-                                     191,
-                                     255,
-                                     257,
-                                     385,
-                                     SIZED(1031, 513)};
+    static const int64_t ragged[] = {1,  2,  3,  15,  16,  17,  31,  33,  47,
+                                     63, 65, 97, 127, 129, 191, 255, 257, 385};
+    const int64_t largest = SIZED(1031, 513);
     FOR_EACH(n, ragged)
-        check_matrix(new_uniform(*n, *n, 1), "uniform");
+        if (*n < largest)
+            check_matrix(new_uniform(*n, *n, 1), "uniform");
+    check_matrix(new_uniform(largest, largest, 1), "uniform");
 }
 
 static void large_systems(void **state) {
@@ -168,7 +154,7 @@ static yoke_matrix new_wilkinson(int64_t n) {
  * claim that the matrix is singular. */
 static void wilkinson_growth(void **state) {
     (void)state;
-    static const int64_t orders[] = {10, 30, 50, 60, 64, 100, 140, 300, 1100};
+    static const int64_t orders[] = {10, 30, 50, 60, 64, 100, 140, SCALED(300), SCALED(1100)};
     FOR_EACH(n, orders) {
         yoke_matrix a = new_wilkinson(*n);
         yoke_matrix b = new_uniform(*n, 1, 10);
@@ -247,7 +233,7 @@ static void solutions_with_exact_zeros(void **state) {
 static void many_right_hand_sides(void **state) {
     (void)state;
     FOR_EACH(n, sizes) {
-        const int64_t counts[] = {3, 17, *n < 300 ? *n : 35};
+        const int64_t counts[] = {3, 17, *n < (EMULATED ? 50 : 300) ? *n : 35};
         FOR_EACH(count, counts) {
             yoke_matrix b = new_uniform(*n, *count, 19);
             check_from_each_precision(new_uniform(*n, *n, 20), b, "several columns");

@@ -81,7 +81,7 @@ static void ill_conditioned_systems(void **state) {
 /* GMRES over the real numbers would need two vectors for each direction that the factors miss. */
 static void coarse_factors_take_about_as_many_steps_as_real_ones(void **state) {
     (void)state;
-    const int64_t n = SIZED(400, 200);
+    const int64_t n = EMULATED ? 110 : SIZED(400, 200);
     const yoke_matrix real = new_uniform(n, n, 10);
     const yoke_solve_options options = {.precision = YOKE_PRECISION_BF16};
     reference truth = new_reference(real, new_uniform(n, 1, 11));

@@ -97,6 +97,9 @@ static void a_size_that_cannot_fit_is_refused_at_once(void **state) {
     (void)state;
     int64_t n = 1000000;
     size_t bytes = (size_t)(n * n) * sizeof(double);
+    /* QEMU keeps a record of every page that is mapped. */
+    if (EMULATED)
+        skip();
     double *zeros = mmap(NULL, bytes, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (zeros == MAP_FAILED)
         skip();
@@ -147,8 +150,8 @@ static void check_cancellation(yoke_matrix a, int threads) {
 static void cancellation_from_the_progress_callback(void **state) {
     (void)state;
     for (int threads = 1; threads <= 3; threads++) {
-        check_cancellation(new_uniform(600, 600, 9), threads);
-        check_cancellation(new_filled(fill_kernel, 600, 10), threads);
+        check_cancellation(new_uniform(SCALED(600), SCALED(600), 9), threads);
+        check_cancellation(new_filled(fill_kernel, SCALED(600), 10), threads);
     }
 }
 
@@ -168,8 +171,8 @@ static bool denormals_work(void) {
 static void the_floating_point_mode_is_left_as_found(void **state) {
     (void)state;
     static const int modes[] = {FE_TOWARDZERO, FE_TONEAREST};
-    const yoke_matrix matrices[] = {new_uniform(9, 9, 12), new_uniform(250, 250, 13),
-                                    new_zeros(250, 250)};
+    const int64_t n = SCALED(250);
+    const yoke_matrix matrices[] = {new_uniform(9, 9, 12), new_uniform(n, n, 13), new_zeros(n, n)};
     FOR_EACH(mode, modes) {
         FOR_EACH(a, matrices) {
             FOR_EACH_PRECISION(precision) {

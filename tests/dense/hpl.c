@@ -65,8 +65,8 @@ static void panel_widths_and_intervals(void **state) {
     (void)state;
     static const int64_t widths[] = {1, 16, 40, 100, 232};
     FOR_EACH(width, widths) {
-        yoke_hpl_result result = expect_pass(
-            (yoke_hpl_options){.n = 333, .panel_width = *width, .interval = width - widths});
+        yoke_hpl_result result = expect_pass((yoke_hpl_options){
+            .n = SCALED(333), .panel_width = *width, .interval = width - widths});
         expect(result.panel_width == (*width + 15) / 16 * 16, "NB is %" PRId64, result.panel_width);
     }
     expect_pass((yoke_hpl_options){.n = 333, .panel_width = 4096});

@@ -68,7 +68,7 @@ static void every_layout(void **state) {
 /* The climb must still have the original b when x is b, and the scales must swap sides. */
 static void every_layout_while_climbing(void **state) {
     (void)state;
-    yoke_matrix a = new_spectrum(90, SPECTRUM_GEOMETRIC, 1e11, 4);
+    yoke_matrix a = new_spectrum(SCALED(90), SPECTRUM_GEOMETRIC, 1e11, 4);
     scale_rows(a, 6, 5);
     check_layouts(a, YOKE_PRECISION_INT8, "condition 1e11");
 }

@@ -21,7 +21,7 @@ static yoke_matrix new_easy(int64_t n, bool definite) {
 }
 
 static void check_easy_matrices(const char *level) {
-    static const int64_t sizes[] = {1, 9, 49, 131, SIZED(419, 203)};
+    static const int64_t sizes[] = {1, 9, 49, SCALED(131), SIZED(419, 203)};
     FOR_EACH(n, sizes) {
         yoke_matrix b = new_uniform(*n, 1, 2);
         const reference systems[] = {new_reference(new_filled(fill_shifted, *n, 3), b),
@@ -49,7 +49,8 @@ static void easy_matrices_keep_the_precision_asked_for(void **state) {
 static void check_pivoting(const char *level) {
     static const yoke_precision fine[] = {YOKE_PRECISION_FP64, YOKE_PRECISION_FP32,
                                           YOKE_PRECISION_FP16, YOKE_PRECISION_INT16};
-    reference truth = new_reference(new_easy(203, false), new_uniform(203, 3, 4));
+    const int64_t n = SCALED(203);
+    reference truth = new_reference(new_easy(n, false), new_uniform(n, 3, 4));
     FOR_EACH(precision, fine) {
         for (int transpose = 0; transpose < 2; transpose++) {
             name_case("%s, %s, transpose %d", level, yoke_precision_name(*precision), transpose);
@@ -65,8 +66,9 @@ static void pivoting_keeps_the_precision_asked_for(void **state) {
 }
 
 static void check_hard_matrix(const char *level) {
+    const int64_t n = SCALED(230);
     reference truth =
-        new_reference(new_spectrum(230, SPECTRUM_GEOMETRIC, 1e12, 5), new_uniform(230, 1, 6));
+        new_reference(new_spectrum(n, SPECTRUM_GEOMETRIC, 1e12, 5), new_uniform(n, 1, 6));
     for (yoke_precision first = YOKE_PRECISION_FP64; yoke_precision_name(first); first++) {
         name_case("%s, condition 1e12, from %s", level, yoke_precision_name(first));
         yoke_solve_report report =

@@ -1,7 +1,7 @@
 /* Factor once, and solve many times. */
 #include "dense/support/reference.h"
 
-static const int64_t sizes[] = {1, 12, 75, SIZED(330, 190)};
+static const int64_t sizes[] = {1, 12, SCALED(75), SIZED(330, 190)};
 
 static yoke_solve_report check_reuse(yoke_lu *lu, yoke_matrix a, bool transpose, yoke_matrix b) {
     reference truth = new_reference(transpose ? transposed(a) : a, b);
@@ -50,12 +50,12 @@ static void one_factorization_serves_many_systems(void **state) {
 
 static void good_factors_are_kept(void **state) {
     (void)state;
-    yoke_matrix a = new_filled(fill_shifted, 300, 6);
+    yoke_matrix a = new_filled(fill_shifted, SCALED(300), 6);
     yoke_lu *lu = NULL;
     yoke_solve_options options = {.precision = YOKE_PRECISION_INT16, .panel_width = 64};
     assert_ok(context, yoke_lu_create(context, a, &options, &lu));
     for (int round = 0; round < 4; round++) {
-        yoke_solve_report report = check_reuse(lu, a, round % 2, new_uniform(300, 1, round));
+        yoke_solve_report report = check_reuse(lu, a, round % 2, new_uniform(a.rows, 1, round));
         expect(report.precision == YOKE_PRECISION_INT16 && report.factorizations == 1,
                "solve %d factored again", round);
     }

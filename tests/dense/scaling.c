@@ -1,7 +1,7 @@
 /* Badly scaled matrices, and entries near the ends of FP64's range. */
 #include "dense/support/reference.h"
 
-static const int64_t sizes[] = {1, 2, 7, 33, 150, SIZED(530, 210)};
+static const int64_t sizes[] = {1, 2, 7, 33, SCALED(150), SIZED(530, 210)};
 
 static void rows_over_180_orders(void **state) {
     (void)state;
@@ -129,7 +129,7 @@ static void an_answer_that_overflows_is_refused(void **state) {
 static void columns_of_the_inverse_of_scaled_sparse_matrices(void **state) {
     (void)state;
     for (uint64_t seed = 0; seed < SIZED(300, 40); seed++) {
-        int64_t n = 5 + (int64_t)(seed * 7 % 130);
+        int64_t n = 5 + (int64_t)(seed * 7 % SCALED(130));
         yoke_matrix a = new_filled(fill_shifted, n, seed);
         keep_band(a, (int64_t)(seed % 3), (int64_t)(seed / 3 % 3));
         scale_rows(transposed(a), (double)(seed % 5) * 40, seed);

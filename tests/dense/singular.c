@@ -131,7 +131,8 @@ static void small_matrices(void **state) {
 
 static void larger_matrices(void **state) {
     (void)state;
-    static const int64_t sizes[] = {64, 100, 129, 200, SIZED(333, 150), SIZED(560, 260)};
+    static const int64_t sizes[] = {64,          SCALED(100),     SCALED(129),
+                                    SCALED(200), SIZED(333, 150), SIZED(560, 260)};
     FOR_EACH(n, sizes)
         check_families(*n, 1, (yoke_solve_options){0});
 }
@@ -153,7 +154,7 @@ static void textbook_matrices(void **state) {
     name_case("a magic square");
     double magic[] = {16, 2, 3, 13, 5, 11, 10, 8, 9, 7, 6, 12, 4, 14, 15, 1};
     expect_singular((yoke_matrix){magic, 4, .columns = 4}, (yoke_solve_options){0});
-    for (int64_t n = 1; n < 300; n *= 4) {
+    for (int64_t n = 1; n < SCALED(300); n *= 4) {
         name_case("constant, n=%" PRId64, n);
         expect_singular(new_zeros(n, n), (yoke_solve_options){0});
         yoke_matrix tenths = new_zeros(n + 1, n + 1);

@@ -9,7 +9,8 @@ typedef struct {
 } stack_size;
 
 /* Through the lanes, one to a worker, and with the whole context for each. */
-static const stack_size sizes[] = {{SIZED(20003, 3003), 3}, {203, 19}, {9, 110}, {2, 260}};
+static const stack_size sizes[] = {
+    {EMULATED ? 3003 : SIZED(20003, 3003), 3}, {203, 19}, {9, 110}, {2, 260}};
 
 typedef struct {
     int64_t count;

@@ -221,7 +221,7 @@ static void check_scales(const char *kernel) {
                    left);
             free_matrices();
         }
-        for (int exponent = -1070; exponent < 1024; exponent += SIZED(45, 190)) {
+        for (int exponent = -1070; exponent < 1024; exponent += EMULATED ? 190 : SIZED(45, 190)) {
             name_case("%s, n=%" PRId64 ", times 2^%d", kernel, *n, exponent);
             const yoke_matrix a = new_uniform(*n, *n, 1);
             const yoke_matrix b = new_uniform(*n, 1, 2);
@@ -292,6 +292,7 @@ ON_EVERY_LEVEL(nan_and_infinity, check_not_finite)
 static void few_ordinary_systems_are_left(void **state) {
     (void)state;
     const int64_t count = SIZED(20000, 1000);
+    const int64_t triangles = SCALED(200);
     for (int64_t n = 3; n <= 12; n += 3) {
         const yoke_stack a = new_uniform_stack(YOKE_REAL, count, n, n, 1);
         const yoke_stack b = new_uniform_stack(YOKE_REAL, count, n, 1, 2);
@@ -303,13 +304,13 @@ static void few_ordinary_systems_are_left(void **state) {
         const yoke_stack identity = {new_zeros(n, n), 0};
         for (int64_t i = 0; i < n; i++)
             *yoke_matrix_at(identity.first, i, i) = 1;
-        for (int64_t k = 0; k < 200; k++) {
+        for (int64_t k = 0; k < triangles; k++) {
             keep_band(yoke_stack_at(a, k), n, 0);
             for (int64_t i = 0; i < n; i++)
                 *yoke_matrix_at(yoke_stack_at(a, k), i, i) = 0.3;
         }
-        const yoke_stack x = new_stack_like(a, 200);
-        expect_status(yoke_solve_stack(context, 200, a, identity, x, NULL, &report), YOKE_OK);
+        const yoke_stack x = new_stack_like(a, triangles);
+        expect_status(yoke_solve_stack(context, triangles, a, identity, x, NULL, &report), YOKE_OK);
         expect(report.solved_singly <= 2, "%" PRId64 " triangles", report.solved_singly);
         free_matrices();
     }

@@ -1,7 +1,7 @@
 /* Cholesky is used for symmetric positive definite matrices, and for no others. */
 #include "dense/support/reference.h"
 
-static const int64_t sizes[] = {2, 17, 100, 257, SIZED(777, 300)};
+static const int64_t sizes[] = {2, 17, 100, SCALED(257), SIZED(777, 300)};
 
 static void expect_method(yoke_matrix a, yoke_method asked, yoke_method wanted, const char *name) {
     reference truth = new_reference(a, new_uniform(a.rows, 2, 1));

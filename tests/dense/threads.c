@@ -43,13 +43,14 @@ static void narrow_panels_in_every_precision(void **state) {
 
 static void default_options(void **state) {
     (void)state;
-    static const int64_t sizes[] = {40, 200, SIZED(1500, 520)};
+    static const int64_t sizes[] = {40, SCALED(200), SIZED(1500, 520)};
     FOR_EACH(n, sizes) {
         check_repeats(new_uniform(*n, *n, 4), 1, (yoke_solve_options){0});
         check_repeats(transposed(new_filled(fill_shifted, *n, 5)), 17, (yoke_solve_options){0});
         check_repeats(new_filled(fill_kernel, *n, 6), 1, (yoke_solve_options){0});
     }
-    check_repeats(new_spectrum(200, SPECTRUM_GEOMETRIC, 1e12, 7), 200, (yoke_solve_options){0});
+    check_repeats(new_spectrum(SCALED(200), SPECTRUM_GEOMETRIC, 1e12, 7), SCALED(200),
+                  (yoke_solve_options){0});
 }
 
 static void hpl_repeats(void **state) {
@@ -85,8 +86,8 @@ static void *solve_alone(void *argument) {
 
 static void separate_contexts_run_at_once(void **state) {
     (void)state;
-    yoke_matrix a = new_uniform(300, 300, 8);
-    yoke_matrix b = new_uniform(300, 2, 9);
+    yoke_matrix a = new_uniform(SCALED(300), SCALED(300), 8);
+    yoke_matrix b = new_uniform(a.rows, 2, 9);
     caller callers[3];
     FOR_EACH(self, callers) {
         *self = (caller){.a = a, .x = new_copy(b)};

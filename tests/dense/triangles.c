@@ -34,7 +34,8 @@ static void expect_both_fields(yoke_matrix a, int64_t columns, yoke_solve_option
 
 static void definite_matrices(void **state) {
     (void)state;
-    const int64_t shapes[][2] = {{1, 1}, {5, 2}, {32, 1}, {33, 1}, {100, 20}, {SIZED(555, 270), 1}};
+    const int64_t shapes[][2] = {
+        {1, 1}, {5, 2}, {32, 1}, {33, 1}, {SCALED(100), 20}, {SIZED(555, 270), 1}};
     FOR_EACH(shape, shapes) {
         expect_both_fields(new_filled(fill_kernel, (*shape)[0], 3), (*shape)[1],
                            (yoke_solve_options){0}, YOKE_METHOD_CHOLESKY);

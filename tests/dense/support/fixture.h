@@ -10,9 +10,18 @@
 #include "dense/support/matrices.h"
 #include "support/support.h"
 
-/* A size or count for a release build, and a smaller one for a sanitized build. */
-#ifdef YOKE_SANITIZED
-#define SIZED(release, sanitized) (sanitized)
+/* An emulator is so slow that there a size keeps only an eighth of what it has above 24. */
+#ifdef YOKE_EMULATED
+#define EMULATED true
+#define SCALED(size) ((size) - ((size) > 24) * ((size)-24) * 7 / 8)
+#else
+#define EMULATED false
+#define SCALED(size) (size)
+#endif
+
+/* A size or count for a release build, and a smaller one for a sanitized or emulated build. */
+#if defined(YOKE_SANITIZED) || defined(YOKE_EMULATED)
+#define SIZED(release, sanitized) SCALED(sanitized)
 #else
 #define SIZED(release, sanitized) (release)
 #endif

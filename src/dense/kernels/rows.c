@@ -13,8 +13,8 @@
     DECLARE_INTEGERS(set);                                                                         \
     extern const yoke_update_kernel yoke_fp16_##set, yoke_bf16_##set
 
-#define FP16(set) [YOKE_PRECISION_FP16] = &yoke_fp16_##set
-#define BF16(set) [YOKE_PRECISION_BF16] = &yoke_bf16_##set
+#define FP16(set) [YOKE_PRECISION_FP16] = (&yoke_fp16_##set)
+#define BF16(set) [YOKE_PRECISION_BF16] = (&yoke_bf16_##set)
 #define REALS(set)                                                                                 \
     [YOKE_PRECISION_FP64] = &yoke_fp64_##set, [YOKE_PRECISION_FP32] = &yoke_fp32_##set
 #define INTEGERS(set)                                                                              \

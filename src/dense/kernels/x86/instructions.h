@@ -49,7 +49,7 @@ INLINE void tiles_release(void) {
 }
 
 #define TILE_MOVE(text, address, stride)                                                           \
-    __asm__ volatile(text : : "r"(address), "r"((int64_t)(stride)) : "memory")
+    __asm__ volatile("" text : : "r"(address), "r"((int64_t)(stride)) : "memory")
 #define TILE_LOAD(tile, address, stride)                                                           \
     TILE_MOVE("tileloadd (%0,%1), %%tmm" #tile, address, stride)
 #define TILE_STORE(tile, address, stride)                                                          \

@@ -26,6 +26,9 @@
 #define PIECE_BYTES ((int64_t)1 << 20)
 #define SECONDS_EACH 0.15
 
+/* Unless every loop over the sums is unrolled, gcc keeps them in memory. */
+#define EACH_CHAIN _Pragma("GCC unroll 24") for (int chain = 0; chain < CHAINS; chain++)
+
 /* Each returns the operations that it did. The volatiles hide the values from the compiler. */
 #define DEFINE_PROBE(name, real, bytes, multiply_add)                                              \
     static double name(void) {                                                                     \
@@ -33,15 +36,17 @@
         volatile real seed = 1;                                                                    \
         vector factor = (vector){0} + seed / 2;                                                    \
         vector sums[CHAINS];                                                                       \
-        for (int chain = 0; chain < CHAINS; chain++)                                               \
+        EACH_CHAIN {                                                                               \
             sums[chain] = factor * seed;                                                           \
+        }                                                                                          \
         for (int step = 0; step < STEPS; step++) {                                                 \
-            _Pragma("GCC unroll 24") for (int chain = 0; chain < CHAINS; chain++) {                \
+            EACH_CHAIN {                                                                           \
                 sums[chain] = multiply_add(sums[chain], factor, factor);                           \
             }                                                                                      \
         }                                                                                          \
-        for (int chain = 0; chain < CHAINS; chain++)                                               \
+        EACH_CHAIN {                                                                               \
             seed = sums[chain][0] + sums[chain][(bytes) / sizeof(real) - 1];                       \
+        }                                                                                          \
         return 2.0 * STEPS * CHAINS * (bytes) / sizeof(real);                                      \
     }
 

@@ -68,7 +68,7 @@ bool job_wait(const session *self, sem_t *semaphore) {
 static void compute(job *work) {
     yoke_context *context = work->session->context;
     work->status = work->function(context, work->argument);
-    if (work->status == YOKE_OK && work->session->is_traced)
+    if (work->status == YOKE_OK && work->session->is_traced && !work->session->is_inherited)
         work->status = yoke_context_write_trace(context);
 }
 

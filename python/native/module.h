@@ -6,7 +6,6 @@
 #ifndef YOKE_PYTHON_MODULE_H
 #define YOKE_PYTHON_MODULE_H
 
-#define PY_SSIZE_T_CLEAN
 #include <Python.h>
 
 #include <stdio.h>
@@ -15,7 +14,8 @@
 
 #include <yoke/yoke.h>
 
-/* Some headers of Python 3.12 and later leave out the reference, which 3.11 still counts. */
+/* Built with the headers of a later Python, two things fail on 3.11: this macro, which leaves out
+ * the reference, and any format with "#". Without PY_SSIZE_T_CLEAN those fail in the tests too. */
 #undef Py_RETURN_NONE
 
 /* Each adds a topic, or returns -1. */

@@ -18,14 +18,19 @@ static void collect_warning(void *user, const char *message) {
              message);
 }
 
+/* A converter for "O&", from bytes or None. */
+static int read_path(PyObject *path, void *out) {
+    *(const char **)out = path == Py_None ? NULL : PyBytes_AsString(path);
+    return !PyErr_Occurred();
+}
+
 static bool read_settings(PyObject *settings, yoke_context_options *options) {
     long long memory_bytes = 0;
     int reproducible = 0;
-    Py_ssize_t length = 0;
     if (settings != Py_None &&
-        !PyArg_ParseTuple(settings, "izz#zLpz#", &options->threads, &options->devices,
-                          &options->trace_path, &length, &options->policy, &memory_bytes,
-                          &reproducible, &options->machine_path, &length))
+        !PyArg_ParseTuple(settings, "izO&zLpO&", &options->threads, &options->devices, read_path,
+                          &options->trace_path, &options->policy, &memory_bytes, &reproducible,
+                          read_path, &options->machine_path))
         return false;
     options->device_memory_bytes = memory_bytes;
     options->reproducible = reproducible;
@@ -199,6 +204,9 @@ holding *session_take_to_hold(PyObject *settings, session_purpose purpose, job_s
     holding *held = calloc(1, bytes);
     if (!held)
         return (holding *)PyErr_NoMemory();
+    /* Each context would write its own trace over that file. */
+    if (purpose == FOR_FACTORS && getenv("YOKE_TRACE"))
+        purpose = FOR_CALLS;
     *held = (holding){.session = session_take(settings, purpose, job), .release = release};
     if (!held->session) {
         free(held);
@@ -236,6 +244,10 @@ static void start_afresh_in_child(void) {
 static PyObject *release(PyObject *module, PyObject *unused) {
     (void)module, (void)unused;
     trim(0);
+    /* One that holds something may never be destroyed, which is when a trace is due. */
+    for (const session *self = sessions; self; self = self->next)
+        if (!self->is_busy && !self->is_inherited && self->purpose == FOR_CALLS)
+            yoke_context_write_trace(self->context);
     return Py_NewRef(Py_None);
 }
 

@@ -232,5 +232,12 @@ def test_python_exits_cleanly_while_daemon_threads_are_solving():
 
 def test_the_trace_of_the_environment_is_written_at_exit(tmp_path):
     path = tmp_path / "trace.json"
-    run_program("yoke.solve(*system(400))", YOKE_TRACE=str(path))
-    assert any(event["name"] == "panel" for event in json.loads(path.read_text())["traceEvents"])
+
+    def panels(program):
+        run_program(program, YOKE_TRACE=str(path))
+        return [event["name"] for event in json.loads(path.read_text())["traceEvents"]].count(
+            "panel"
+        )
+
+    solve, factor = "yoke.solve(*system(400))\n", "lu = yoke.lu_factor(system(400)[0])\n"
+    assert panels(solve + factor + solve) == 2 * panels(solve) + panels(factor) > 2

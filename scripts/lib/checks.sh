@@ -69,7 +69,7 @@ need_cuda() {
 
 need_check_tools() {
     need_packages "${solver_packages[@]}" "${device_packages[@]}" "${packing_packages[@]}" \
-        libcmocka-dev libstarpu-dev clang oclgrind shellcheck
+        libcmocka-dev libstarpu-dev clang groff-base oclgrind shellcheck
     need_packages libclang-rt-dev
     need_packages gfortran liblapack-test liblapacke-dev liblapack3 libblas3
     need_python_tools

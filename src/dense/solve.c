@@ -20,6 +20,7 @@
 #include "dense/random.h"
 #include "dense/scaling.h"
 #include "dense/solver.h"
+#include "dense/stack/stack.h"
 
 /* Refining more columns at once gains no speed, and takes memory. */
 #define MOST_REFINED_COLUMNS 32
@@ -304,6 +305,17 @@ static yoke_status solve_request(yoke_lu *solver, yoke_request job) {
     return solver->a.home.device ? solve_from_device(solver, job) : solve_or_climb(solver, job);
 }
 
+static yoke_status solve_in_lanes(yoke_lu *solver, yoke_request job) {
+    YOKE_TRY(solve_or_climb(solver, (yoke_request){0}));
+    if (!yoke_factors_suit_lanes(solver))
+        return solve_or_climb(solver, job);
+    const yoke_status status = yoke_columns_solve_in_lanes(solver, &job);
+    /* Fail again here, for a message that names a column rather than a system. */
+    if (status == YOKE_ERR_NOT_CONVERGED)
+        YOKE_TRY(solve_or_climb(solver, job));
+    return status;
+}
+
 static yoke_status solve_once(yoke_lu *solver, yoke_matrix b, yoke_matrix x) {
     yoke_request job = {b, x, .conjugated = solver->conjugated};
     YOKE_TRY(yoke_request_check(solver, &job));
@@ -311,6 +323,8 @@ static yoke_status solve_once(yoke_lu *solver, yoke_matrix b, yoke_matrix x) {
     if (yoke_solve_small(solver, &job))
         return YOKE_OK;
     YOKE_TRY(start(solver, job.count));
+    if (yoke_columns_suit_lanes(solver, &job))
+        return solve_in_lanes(solver, job);
     return solve_request(solver, job);
 }
 

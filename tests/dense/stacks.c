@@ -144,6 +144,44 @@ static void check_random_calls(const char *kernel) {
 
 ON_EVERY_LEVEL(layouts_fields_and_options, check_random_calls)
 
+/* yoke_solve() gives these to the lanes, as a stack with one matrix. */
+static void a_tiny_matrix_with_many_columns(void **state) {
+    (void)state;
+    for (uint64_t seed = 0; seed < SIZED(96, 24); seed++) {
+        name_case("seed %" PRIu64, seed);
+        random_stream stream = random_start(seed);
+        const int64_t n = 1 + (int64_t)(seed % 12);
+        const int64_t columns = seed % 23 ? 64 + random_below(&stream, 20) : 2000;
+        const yoke_field a_field = fields[random_below(&stream, 2)];
+        const yoke_field b_field = fields[random_below(&stream, 2)];
+        const yoke_field x_field = a_field == YOKE_COMPLEX ? a_field : b_field;
+        const yoke_solve_options options = {
+            .transpose = seed & 1, .conjugate = seed & 2, .stored = seed % 5 % 3};
+        const yoke_matrix a = new_stack(a_field, 1, n, n, random_layout(&stream)).first;
+        const yoke_matrix b = new_stack(b_field, 1, n, columns, random_layout(&stream)).first;
+        yoke_matrix x = new_stack(x_field, 1, n, columns, random_layout(&stream)).first;
+        x = seed % 7 < 2 && b_field == x_field ? b : x;
+        const yoke_matrix meant = fill_matrix(a, &options, seed);
+        const yoke_matrix sides = new_uniform_in(b_field, n, columns, ~seed);
+        scale_matrix(column_of(sides, 9), 1e-200);
+        copy_matrix(sides, b);
+        yoke_solve_report report;
+        const reference truth =
+            new_reference(new_in_field(x_field, meant), new_in_field(x_field, sides));
+        if (expect_status(yoke_solve(context, a, b, x, &options, &report), YOKE_OK))
+            expect_answer(&truth, new_copy(x), &report);
+        free_matrices();
+    }
+    const yoke_matrix a = new_uniform(3, 3, 1);
+    const yoke_matrix b = new_uniform_in(YOKE_COMPLEX, 3, 100, 2);
+    scale_matrix(a, 1e-3);
+    scale_matrix(column_of(b, 70), 1e308);
+    expect_status(yoke_solve(context, a, b, b, NULL, NULL), YOKE_ERR_NOT_CONVERGED);
+    assert_string_equal(yoke_context_error(context),
+                        "right-hand side 71 has an answer that "
+                        "overflows or underflows FP64; rescale the system");
+}
+
 /* Solve the system at two places in a stack of easy ones, and return whether it was left to the
  * ordinary solver. The outcome must be the one that it has alone. */
 static bool check_among_others(yoke_matrix a, yoke_matrix b) {
@@ -320,6 +358,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         dense_test(every_size),
         dense_test(layouts_fields_and_options),
+        dense_test(a_tiny_matrix_with_many_columns),
         dense_test(any_condition),
         dense_test(any_scale),
         dense_test(exact_zeros_and_singular_matrices),

@@ -1,1 +1,1 @@
-target_sources(yoke_objects PRIVATE overlap.c plan.c stack.c)
+target_sources(yoke_objects PRIVATE columns.c overlap.c plan.c stack.c)

@@ -11,6 +11,7 @@
 #include "dense/kernels/select.h"
 #include "dense/random.h"
 #include "dense/stack/overlap.h"
+#include "dense/stack/stack.h"
 #include "device/device.h"
 
 /* The numbers in one system's answers, which wait in scratch until all have passed. */
@@ -56,7 +57,7 @@ static yoke_status refuse_overlap(const yoke_stack_plan *plan) {
 }
 
 /* The lanes factor by LU in FP64, and scale only the rows. */
-static bool options_suit_lanes(const yoke_solve_options *options) {
+bool yoke_options_suit_lanes(const yoke_solve_options *options) {
     return (options->precision == YOKE_PRECISION_AUTO ||
             options->precision == YOKE_PRECISION_FP64) &&
            (options->method == YOKE_METHOD_AUTO || options->method == YOKE_METHOD_LU) &&
@@ -110,7 +111,7 @@ static yoke_status choose_lanes(yoke_stack_plan *plan) {
     YOKE_TRY(yoke_kernel_select(plan->context, YOKE_PRECISION_FP64, &fp64));
     const yoke_solve_options *options = &plan->options;
     yoke_stack a = plan->a;
-    if (!options_suit_lanes(options) || !lanes_pay(plan, fp64->lanes[a.first.field]->lanes))
+    if (!yoke_options_suit_lanes(options) || !lanes_pay(plan, fp64->lanes[a.first.field]->lanes))
         return YOKE_OK;
     plan->kernel = fp64->lanes[a.first.field];
     plan->kernel_name = fp64->name;

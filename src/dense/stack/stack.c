@@ -3,6 +3,8 @@
  *
  * Pieces run in any order. So a failure stops only the systems after it, and the one that is
  * reported does not depend on the threads. */
+#include "dense/stack/stack.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdalign.h>
@@ -34,6 +36,7 @@ typedef struct {
 
 typedef struct {
     yoke_stack_plan plan;
+    const char *stage;
     bool reporting;
     solos *solos; /* if the plan is spread */
     tally *tallies;
@@ -144,7 +147,7 @@ static void solve_piece(run *job, int worker, int64_t begin, int64_t end) {
         return;
     const int64_t done = end - begin + atomic_fetch_add(&job->done, end - begin);
     if (worker == 0)
-        yoke_progress(plan->context, "solving the stack", (double)done / (double)plan->count);
+        yoke_progress(plan->context, job->stage, (double)done / (double)plan->count);
 }
 
 static yoke_status loop_body(yoke_worker *worker, int64_t begin, int64_t end, void *argument) {
@@ -213,9 +216,9 @@ static yoke_status solve_all(run *job, yoke_stack_report *report) {
     return status;
 }
 
-yoke_status yoke_solve_stack(yoke_context *context, int64_t count, yoke_stack a, yoke_stack b,
-                             yoke_stack x, const yoke_solve_options *options,
-                             yoke_stack_report *report) {
+yoke_status yoke_stack_run(yoke_context *context, const char *stage, int64_t count, yoke_stack a,
+                           yoke_stack b, yoke_stack x, const yoke_solve_options *options,
+                           yoke_stack_report *report) {
     const int64_t began = report ? yoke_clock_ns() : 0;
     yoke_stack_report total = {.failed = -1, .kernel = "none"};
     run job = {.plan = {.context = context,
@@ -224,6 +227,7 @@ yoke_status yoke_solve_stack(yoke_context *context, int64_t count, yoke_stack a,
                         .b = b,
                         .x = x,
                         .options = options ? *options : (yoke_solve_options){0}},
+               .stage = stage,
                .reporting = report != NULL,
                .first_failed = count};
     yoke_status status = YOKE_OK;
@@ -236,4 +240,10 @@ yoke_status yoke_solve_stack(yoke_context *context, int64_t count, yoke_stack a,
         report->seconds = yoke_seconds_since(began);
     }
     return status;
+}
+
+yoke_status yoke_solve_stack(yoke_context *context, int64_t count, yoke_stack a, yoke_stack b,
+                             yoke_stack x, const yoke_solve_options *options,
+                             yoke_stack_report *report) {
+    return yoke_stack_run(context, "solving the stack", count, a, b, x, options, report);
 }

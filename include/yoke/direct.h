@@ -25,7 +25,7 @@ typedef struct {
     int32_t *pivots;
 } yoke_direct;
 
-/* Replace the matrix by its factors. It needs at most about 4 KB for each row (8 KB if complex),
+/* Replace the matrix by its factors. It needs at most about 8 KB for each row (16 KB if complex),
  * and does with less if it must.
  *
  * YOKE_ERR_SINGULAR means a pivot of LU that is exactly zero, after which the factors are completed

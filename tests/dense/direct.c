@@ -147,7 +147,7 @@ static void factors_and_solves_as_lapack_does(void **state) {
         check_order(*n, 70, 1);
     }
     check_order(263, 3, SIZED(1, 5));
-    check_order(SIZED(395, 265), 137, 5);
+    check_order(SIZED(461, 265), 201, 5);
 }
 
 static void many_threads_factor_a_copy(void **state) {

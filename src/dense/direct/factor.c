@@ -1,8 +1,9 @@
 /* The solver's own two steps, on the caller's matrix.
  *
- * In place they go from the left: a block column is loaded, updated by each panel before it,
- * factored and stored. That shares only the loops inside a step among the workers. So when there
- * are many, and memory allows, a copy of the whole matrix goes through the graph of tasks instead.
+ * In place they go from the left: a run of block columns is loaded, updated by each panel before
+ * it, factored and stored. That shares only the loops inside a step among the workers. So when
+ * there are many, and memory allows, a copy of the whole matrix goes through the graph of tasks
+ * instead.
  *
  * Either way the row exchanges are carried back into the earlier panels at the end. */
 #include <inttypes.h>
@@ -19,11 +20,12 @@ static bool is_lu(const yoke_factors *shape) {
     return shape->options.method == YOKE_METHOD_LU;
 }
 
-static yoke_columns block_in(const yoke_windows *windows, yoke_view copy, yoke_direct factors,
-                             int64_t block) {
-    const int64_t begin = yoke_block_start(&windows->shape, block);
-    return (yoke_columns){begin, yoke_block_start(&windows->shape, block + 1), copy,
-                          is_lu(&windows->shape) ? factors.pivots + begin : NULL};
+/* Block columns first to first + count - 1, in a window. */
+static yoke_columns blocks_in(const yoke_windows *windows, yoke_view copy, yoke_direct factors,
+                              int64_t first, int64_t count) {
+    const int64_t begin = yoke_block_start(&windows->shape, first);
+    return (yoke_columns){begin, yoke_block_start(&windows->shape, first + count), copy,
+                          (is_lu(&windows->shape) ? factors.pivots : windows->no_pivots) + begin};
 }
 
 /* Cholesky has no use for the rows above a block column's diagonal. */
@@ -32,21 +34,38 @@ static yoke_window whole_height(const yoke_factors *shape, const yoke_operand *a
     return (yoke_window){a, columns, is_lu(shape) ? 0 : columns->begin, shape->padded};
 }
 
-static yoke_status factor_block(yoke_windows *windows, yoke_direct factors, int64_t block) {
+/* Factor a run of block columns that has had every update from its left. */
+static yoke_status factor_within(yoke_windows *windows, const yoke_columns *run) {
     yoke_factors *shape = &windows->shape;
     const yoke_team team = yoke_windows_team(windows);
-    const yoke_operand a = yoke_operand_of(factors);
-    const yoke_columns target = block_in(windows, windows->target, factors, block);
-    YOKE_TRY(yoke_window_load(team, whole_height(shape, &a, &target)));
-    for (int64_t earlier = 0; earlier < block; earlier++) {
-        const yoke_columns source = block_in(windows, windows->source, factors, earlier);
-        const yoke_panel panel = yoke_panel_of(&source);
-        const int64_t top = is_lu(shape) ? source.begin : target.begin;
-        YOKE_TRY(yoke_window_load(team, (yoke_window){&a, &source, top, shape->padded}));
-        YOKE_TRY(yoke_apply_panel(team, shape, &panel, &target));
+    for (int64_t i = 0; i < yoke_panels_in(shape, run); i++) {
+        const yoke_columns columns = yoke_panel_in(shape, run, i);
+        YOKE_TRY(yoke_factor_panel(team, shape, &columns));
+        if (columns.end == run->end)
+            break;
+        const yoke_panel panel = yoke_panel_of(&columns);
+        const yoke_columns rest = yoke_columns_part(run, columns.end, run->end);
+        YOKE_TRY(yoke_apply_panel(team, shape, &panel, &rest));
     }
-    const yoke_status status = yoke_factor_panel(team, shape, &target);
-    YOKE_TRY(yoke_window_store(team, whole_height(shape, &a, &target)));
+    return YOKE_OK;
+}
+
+static yoke_status factor_run(yoke_windows *windows, yoke_direct factors, int64_t first) {
+    const yoke_factors *shape = &windows->shape;
+    const yoke_team team = yoke_windows_team(windows);
+    const yoke_operand a = yoke_operand_of(factors);
+    const yoke_columns run =
+        blocks_in(windows, windows->target, factors, first, windows->run_length);
+    YOKE_TRY(yoke_window_load(team, whole_height(shape, &a, &run)));
+    for (int64_t earlier = 0; earlier < first; earlier++) {
+        const yoke_columns source = blocks_in(windows, windows->source, factors, earlier, 1);
+        const yoke_panel panel = yoke_panel_of(&source);
+        const int64_t top = is_lu(shape) ? source.begin : run.begin;
+        YOKE_TRY(yoke_window_load(team, (yoke_window){&a, &source, top, shape->padded}));
+        YOKE_TRY(yoke_apply_panel(team, shape, &panel, &run));
+    }
+    const yoke_status status = factor_within(windows, &run);
+    YOKE_TRY(yoke_window_store(team, whole_height(shape, &a, &run)));
     return status;
 }
 
@@ -81,7 +100,7 @@ static yoke_status carry_back_in_place(const yoke_windows *windows, yoke_direct 
                                        int64_t block) {
     const yoke_team team = yoke_windows_team(windows);
     const yoke_operand a = yoke_operand_of(factors);
-    const yoke_columns columns = block_in(windows, windows->target, factors, block);
+    const yoke_columns columns = blocks_in(windows, windows->target, factors, block, 1);
     const yoke_window below = {&a, &columns, columns.end, windows->shape.padded};
     YOKE_TRY(yoke_window_load(team, below));
     YOKE_TRY(carry_back(windows, &columns, factors.pivots));
@@ -90,11 +109,11 @@ static yoke_status carry_back_in_place(const yoke_windows *windows, yoke_direct 
 
 static yoke_status factor_in_place(yoke_windows *windows, yoke_direct factors) {
     const yoke_factors *shape = &windows->shape;
-    for (int64_t block = 0; block < shape->blocks; block++) {
+    for (int64_t block = 0; block < shape->blocks; block += windows->run_length) {
         const double done = (double)block / (double)shape->blocks;
         YOKE_TRY(yoke_check_cancelled(shape->context));
         yoke_progress(shape->context, "factoring", done * done * (3 - done) / 2);
-        YOKE_TRY(factor_block(windows, factors, block));
+        YOKE_TRY(factor_run(windows, factors, block));
     }
     for (int64_t block = 0; is_lu(shape) && block + 1 < shape->blocks; block++)
         YOKE_TRY(carry_back_in_place(windows, factors, block));

@@ -100,7 +100,7 @@ static yoke_status solve_window(const yoke_windows *windows, yoke_direct factors
 yoke_status yoke_direct_substitute(const yoke_windows *windows, yoke_direct factors,
                                    yoke_operation operation, yoke_matrix b, yoke_matrix x) {
     const yoke_team team = yoke_windows_team(windows);
-    const int64_t width = windows->shape.options.panel_width;
+    const int64_t width = windows->run_length * windows->shape.options.panel_width;
     const int64_t padded = windows->shape.padded;
     const yoke_operand sides = {.entries = b};
     const yoke_operand answers = {.entries = x};

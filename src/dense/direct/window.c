@@ -12,7 +12,9 @@
 enum {
     NARROWEST = 16,
     LARGEST_ALONE = 256,     /* up to this order a second core gains nothing */
-    TILE_ROWS = 16,          /* of a matrix that is stored by rows: they stay in the first cache */
+    LONGEST_RUN = 3,         /* of block columns that share one copy of each earlier panel */
+    STRIP_ROWS = 16,         /* of a matrix that is stored by rows: they stay in the first cache */
+    ROW_RUN = 128,           /* entries of such a row that are read together, for the prefetcher */
     PIECE_ENTRIES = 1 << 15, /* worth handing to another worker */
 };
 
@@ -85,13 +87,53 @@ static void move_rows(const yoke_window *window, bool storing, int64_t column, s
         to.first[(column - rows.begin) * to.step + 1] = 0;
 }
 
-static void move_columns(const yoke_window *window, bool storing, int64_t begin, int64_t end) {
-    const bool by_rows = window->operand->entries.order == YOKE_ROW_MAJOR;
-    const int64_t height = by_rows ? TILE_ROWS : window->bottom - window->top;
-    for (int64_t top = window->top; top < window->bottom; top += height)
-        for (int64_t j = begin; j < end; j++)
-            move_rows(window, storing, window->columns->begin + j,
-                      (span){top, yoke_min(top + height, window->bottom)});
+static void move_block(const yoke_window *window, bool storing, span rows, span columns) {
+    for (int64_t j = columns.begin; j < columns.end; j++)
+        move_rows(window, storing, j, rows);
+}
+
+/* The whole granules of these columns in which the operand has all these rows, and no diagonal. */
+static span inner_columns(const yoke_operand *operand, span rows, span columns) {
+    const int64_t first = operand->part == YOKE_STORED_UPPER ? rows.end : 0;
+    const int64_t last = operand->part == YOKE_STORED_LOWER ? rows.begin : operand->entries.columns;
+    const int64_t begin = yoke_min(yoke_max(columns.begin, first), columns.end);
+    const int64_t count =
+        rows.end <= operand->entries.rows ? yoke_min(columns.end, last) - begin : 0;
+    return (span){begin, begin + (yoke_max(count, 0) & -YOKE_COLUMN_GROUP)};
+}
+
+/* A few rows of a matrix that is stored by rows. The kernel conjugates as it transposes. */
+static void move_strip(const yoke_real_kernels *real, const yoke_window *window, bool storing,
+                       span rows, span columns) {
+    const yoke_operand *operand = window->operand;
+    const bool suits_kernel = real->parts == 1 || operand->conjugate;
+    const span inner =
+        inner_columns(operand, rows, suits_kernel ? columns : (span){columns.end, columns.end});
+    move_block(window, storing, rows, (span){columns.begin, inner.begin});
+    move_block(window, storing, rows, (span){inner.end, columns.end});
+    if (inner.begin == inner.end)
+        return;
+    double *original = yoke_matrix_at(operand->entries, rows.begin, inner.begin);
+    double *copy = copy_at(window, rows.begin, inner.begin);
+    const int64_t leading = window->columns->values.leading;
+    const int64_t height = rows.end - rows.begin;
+    const int64_t width = inner.end - inner.begin;
+    if (storing)
+        real->transpose(copy, leading, height, width, original, operand->entries.leading);
+    else
+        real->transpose(original, operand->entries.leading, width, height, copy, leading);
+}
+
+static void move_columns(yoke_team team, const yoke_window *window, bool storing, int64_t begin,
+                         int64_t end) {
+    const span columns = {window->columns->begin + begin, window->columns->begin + end};
+    if (window->operand->entries.order == YOKE_COLUMN_MAJOR) {
+        move_block(window, storing, (span){window->top, window->bottom}, columns);
+        return;
+    }
+    for (int64_t top = window->top; top < window->bottom; top += STRIP_ROWS)
+        move_strip(team.engine->real, window, storing,
+                   (span){top, yoke_min(top + STRIP_ROWS, window->bottom)}, columns);
 }
 
 static void pad_column(const yoke_window *window, int64_t column) {
@@ -105,17 +147,15 @@ static void pad_column(const yoke_window *window, int64_t column) {
 }
 
 static yoke_status load_columns(yoke_team team, int64_t begin, int64_t end, void *argument) {
-    (void)team;
     const yoke_window *window = argument;
-    move_columns(window, false, begin, end);
+    move_columns(team, window, false, begin, end);
     for (int64_t j = begin; j < end; j++)
         pad_column(window, window->columns->begin + j);
     return YOKE_OK;
 }
 
 static yoke_status store_columns(yoke_team team, int64_t begin, int64_t end, void *argument) {
-    (void)team;
-    move_columns(argument, true, begin, end);
+    move_columns(team, argument, true, begin, end);
     return YOKE_OK;
 }
 
@@ -125,8 +165,9 @@ static yoke_status for_columns(yoke_team team, const char *name, yoke_team_funct
     const int64_t height = window->bottom - window->top;
     if (height <= LARGEST_ALONE)
         return body(team, 0, count, window);
-    return yoke_team_for(team, name, count, yoke_round_up(1 + PIECE_ENTRIES / height, NARROWEST),
-                         body, window);
+    const bool by_rows = window->operand->entries.order == YOKE_ROW_MAJOR;
+    const int64_t grain = yoke_round_up(1 + PIECE_ENTRIES / height, by_rows ? ROW_RUN : NARROWEST);
+    return yoke_team_for(team, name, count, grain, body, window);
 }
 
 yoke_status yoke_window_load(yoke_team team, yoke_window window) {
@@ -155,24 +196,25 @@ yoke_status yoke_direct_validate(yoke_context *context, yoke_direct *factors) {
     return yoke_factor_options_check(context, &(yoke_factor_options){.n = n});
 }
 
-/* Each window copies all the panels before it, so they are wider than those of tasks. */
 static int64_t best_width(int64_t n) {
-    return n <= LARGEST_ALONE ? yoke_round_up(n, NARROWEST) : n < 1500 ? 128 : 256;
+    return n <= LARGEST_ALONE ? yoke_round_up(n, NARROWEST) : n < 1200 ? 64 : n < 3000 ? 128 : 256;
 }
 
 static yoke_status allocate(yoke_windows *windows, int64_t width) {
     yoke_factors *shape = &windows->shape;
     const int64_t leading = yoke_leading_for(shape->padded, shape->engine.real->granule);
-    const int64_t window_bytes = leading * width * shape->engine.real->size;
-    const size_t scratch_bytes = yoke_engine_plan_scratch(&shape->engine, shape->padded, width);
-    YOKE_TRY(yoke_workspace_take(shape->context, 2 * (double)window_bytes + (double)scratch_bytes,
-                                 "two block columns", &windows->memory));
-    char *memory = windows->memory.data;
-    windows->source = yoke_view_of(shape->engine.real, memory, leading);
-    windows->target = yoke_view_at(windows->source, 0, width);
-    shape->engine.scratch = memory + 2 * window_bytes;
     shape->options.panel_width = width;
     shape->blocks = yoke_divide_up(shape->padded, width);
+    windows->run_length = yoke_min(shape->blocks, LONGEST_RUN);
+    const int64_t bytes = leading * width * (1 + windows->run_length) * shape->engine.real->size;
+    const size_t scratch_bytes = yoke_engine_plan_scratch(&shape->engine, shape->padded, width);
+    YOKE_TRY(yoke_workspace_take(shape->context, (double)bytes + (double)scratch_bytes,
+                                 "a few block columns", &windows->memory));
+    char *memory = windows->memory.data;
+    windows->source = yoke_view_of(shape->engine.real, memory, leading);
+    windows->no_pivots = windows->memory.data;
+    windows->target = yoke_view_at(windows->source, 0, width);
+    shape->engine.scratch = memory + bytes;
     return YOKE_OK;
 }
 

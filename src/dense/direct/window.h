@@ -1,6 +1,6 @@
 /* The kernels want whole granules of rows, in columns, and write above a diagonal. The caller's
  * matrix may be ragged, stored by rows, or share its array with other data. So it is worked on
- * through windows: padded copies of one block column. */
+ * through windows: padded copies of a few block columns. */
 #ifndef YOKE_DENSE_DIRECT_WINDOW_H
 #define YOKE_DENSE_DIRECT_WINDOW_H
 
@@ -37,7 +37,10 @@ typedef struct {
     /* Only the sizes, the method and the engine: it holds no values. */
     yoke_factors shape;
     yoke_steps steps;
-    yoke_view source, target; /* each of shape.padded rows and a panel's width */
+    /* Both have shape.padded rows. The source is one panel wide, and the target run_length. */
+    yoke_view source, target;
+    int64_t run_length;
+    int32_t *no_pivots; /* for Cholesky's columns to point into; never read or written */
     yoke_workspace memory;
 } yoke_windows;
 

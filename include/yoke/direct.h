@@ -64,10 +64,11 @@ typedef struct {
 
 /* Solve A X = B as LAPACK's dsgesv or dsposv does.
  *
- * If low precision is enough for the matrix, this is yoke_solve(): x is verified, the matrix is
- * unchanged, and the pivots are those of the factors that were used; if those are Cholesky's, they
- * exchange nothing. Otherwise it falls back on yoke_direct_factor() and yoke_direct_solve(), and
- * the report says why. A triangle that is not positive definite gives YOKE_ERR_SINGULAR.
+ * If low precision is enough for the matrix, this is yoke_solve(): x is verified, at worst to
+ * dsgesv's normwise bound, the matrix is unchanged, and the pivots are those of the factors that
+ * were used; if those are Cholesky's, they exchange nothing. Otherwise it falls back on
+ * yoke_direct_factor() and yoke_direct_solve(), and the report says why. A triangle that is not
+ * positive definite gives YOKE_ERR_SINGULAR.
  *
  * x must not overlap b. options may be NULL; their method, stored, transpose, conjugate and device
  * must be zero. NaN and infinity are refused as by yoke_solve(), with nothing changed.

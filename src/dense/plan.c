@@ -240,7 +240,7 @@ bool yoke_plan_climb(yoke_lu *solver) {
     return solver->has_probe_x && isfinite(yoke_probe_growth(solver)) && plan->rescalings++ < 2;
 }
 
-double yoke_plan_tolerance(const yoke_lu *solver) {
+static double usual_tolerance(const yoke_lu *solver) {
     const double n = (double)solver->a.n;
     /* A tiny system's answer can be had to the last bit. */
     if (n < 4)
@@ -259,8 +259,20 @@ double yoke_plan_tolerance(const yoke_lu *solver) {
         return 2 * YOKE_EPSILON;
     /* These factors are LAPACK's own, up to rounding. Where the probe shows that an error of a few
      * units leaves x good to about n 2^-52, a step of refinement would buy nothing. */
-    const double units = fmin(24 * n / growth, solver->confined ? sqrt(n) / 4 : 8);
+    double units = 24 * n / growth;
     return (units > 8 ? 8 : units > 2 ? units : 2) * YOKE_EPSILON;
+}
+
+/* dsgesv holds |r| / (|A| |x|), in norms, to sqrt(n) units of rounding. Its norm of a complex
+ * matrix is of moduli, so up to sqrt(2) below ours. A few units go to the rounding of r itself. */
+static double normwise_units(const yoke_lu *solver) {
+    return sqrt((double)solver->a.n / solver->a.fp64.real->parts);
+}
+
+/* A componentwise error is at least half of the normwise one. */
+double yoke_plan_tolerance(const yoke_lu *solver) {
+    const double usual = usual_tolerance(solver);
+    return solver->confined ? fmin(usual, 0.4 * normwise_units(solver) * YOKE_EPSILON) : usual;
 }
 
 yoke_system yoke_plan_system(const yoke_lu *solver, bool transposed) {
@@ -276,7 +288,9 @@ yoke_system yoke_plan_system(const yoke_lu *solver, bool transposed) {
                          .most_steps = patient ? 80 : worthwhile,
                          .give_up_early = true,
                          .clustered = solver->plan.clustered,
-                         .normwise_too = solver->confined,
+                         .has_normwise_bound = solver->confined,
+                         .normwise_bound =
+                             (normwise_units(solver) - 3) * YOKE_EPSILON * solver->norm,
                          .definite = must_be_definite(solver),
                          .seed = solver->options.seed};
 }

@@ -96,19 +96,10 @@ void yoke_batch_trace(const yoke_batch *batch, int first, int count, int step,
     }
 }
 
-/* dsgesv's bound on |r| / (|A| |x|) in norms, less some room for the rounding of this residual and
- * of whoever checks it. Its norm of a complex matrix is of moduli, so up to sqrt(2) below ours. A
- * componentwise error of half as much meets it, under any scaling. */
-static double normwise_limit(const yoke_system *system) {
-    return (sqrt((double)system->a->n / system->factors->fp64->parts) - 3) * YOKE_EPSILON;
-}
-
 /* What a column may end with when nothing improves it. Lower precisions leave that to FP64. */
 static double last_tolerance(const yoke_batch *batch, yoke_goal goal) {
     if (goal != YOKE_GOAL_COMPONENTWISE)
         return yoke_goal_tolerance(&batch->system, goal);
-    if (batch->system.normwise_too && !in_fp64(batch))
-        return fmax(2 * YOKE_EPSILON, normwise_limit(&batch->system) / 2);
     return (in_fp64(batch) ? 2 + sqrt((double)batch->system.a->n) : 2) * YOKE_EPSILON;
 }
 
@@ -211,6 +202,30 @@ static yoke_column_stage next_stage(const yoke_batch *batch, int j, bool halved,
     return column->goal == YOKE_GOAL_COMPONENTWISE && !above_noise ? YOKE_POLISHING : YOKE_STUCK;
 }
 
+/* Whether the system has a normwise bound, and the column meets it without the scales. */
+static bool meets_normwise_bound(const yoke_batch *batch, int j) {
+    const yoke_system *system = &batch->system;
+    if (!system->has_normwise_bound || batch->columns[j].goal != YOKE_GOAL_COMPONENTWISE)
+        return false;
+    const int parts = system->factors->fp64->parts;
+    const double *r = yoke_batch_vector(batch, batch->r, j);
+    const double *x = yoke_batch_vector(batch, batch->x, j);
+    double r_size = 0;
+    double x_size = 0;
+    for (int64_t i = 0; i < yoke_operator_numbers(system->a); i += parts) {
+        double residual = yoke_magnitude(r + i, parts);
+        double unknown = yoke_magnitude(x + i, parts);
+        if (system->a->row_scale) {
+            residual /= system->a->row_scale[i];
+            unknown *= system->a->column_scale[i];
+        }
+        r_size = residual > r_size ? residual : r_size;
+        x_size = unknown > x_size ? unknown : x_size;
+    }
+    const double most = system->normwise_bound * x_size;
+    return isfinite(batch->columns[j].error) && isfinite(most) && r_size < most;
+}
+
 static void judge(yoke_batch *batch, int j, const void *unused) {
     (void)unused;
     yoke_column *column = &batch->columns[j];
@@ -227,6 +242,7 @@ static void judge(yoke_batch *batch, int j, const void *unused) {
     if (!halved && column->goal == YOKE_GOAL_COMPONENTWISE && settle(batch, j, 2 * YOKE_EPSILON))
         return;
 
+    const bool good_enough = meets_normwise_bound(batch, j);
     const double before = column->r_size;
     if (column->stage == YOKE_POLISHING) {
         /* A step may unsettle rows that had just met the goal, so allow a few that gain nothing. */
@@ -241,8 +257,9 @@ static void judge(yoke_batch *batch, int j, const void *unused) {
     }
     if (!isfinite(column->error) || batch->steps >= batch->system.most_steps)
         column->stage = YOKE_STUCK;
-    if (column->stage == YOKE_STUCK)
-        settle(batch, j, last_tolerance(batch, column->goal));
+    if (column->stage == YOKE_STUCK && !settle(batch, j, last_tolerance(batch, column->goal)) &&
+        good_enough)
+        column->stage = YOKE_VERIFIED;
 }
 
 static void swap_vectors(const yoke_batch *batch, double *vectors, int one, int other) {
@@ -270,24 +287,6 @@ static int move_back(yoke_batch *batch, int count, yoke_column_stage stage) {
     return count;
 }
 
-static double largest_entry(const yoke_batch *batch, double *vectors, int j) {
-    const int parts = batch->system.factors->fp64->parts;
-    const double *vector = yoke_batch_vector(batch, vectors, j);
-    double top = 0;
-    for (int64_t i = 0; i < batch->system.factors->length; i += parts)
-        top = yoke_magnitude(vector + i, parts) > top ? yoke_magnitude(vector + i, parts) : top;
-    return top;
-}
-
-static bool passes_normwise(const yoke_batch *batch, int j) {
-    const yoke_system *system = &batch->system;
-    const double limit = normwise_limit(system);
-    if (system->a->row_scale)
-        return batch->columns[j].error <= limit / 2;
-    return largest_entry(batch, batch->r, j) <=
-           limit * system->norm * largest_entry(batch, batch->x, j);
-}
-
 /* FP64 factors of a matrix that was not scaled are LAPACK's own, up to rounding, so their first
  * answer is as good as dgesv's. With many columns that is accepted, since refining would double
  * the cost. The bound still stops an answer that pivot growth has spoilt. */
@@ -297,7 +296,7 @@ static void screen_column(yoke_batch *batch, int j, const void *unused) {
     double units = batch->system.a->row_scale ? 8 : 2 + sqrt(n) + n / 8;
     batch->columns[j].error = error_of(batch, j);
     if (batch->columns[j].error <= units * YOKE_EPSILON &&
-        (!batch->system.normwise_too || passes_normwise(batch, j)))
+        (!batch->system.has_normwise_bound || meets_normwise_bound(batch, j)))
         batch->columns[j].stage = YOKE_VERIFIED;
 }
 

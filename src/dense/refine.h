@@ -23,9 +23,11 @@ typedef struct {
     int most_steps;
     bool give_up_early; /* as soon as most_steps looks out of reach */
     bool clustered;     /* S is well conditioned, so GMRES gains little over plain steps */
-    bool normwise_too;  /* hold screened columns to dsgesv's bound, and let stuck ones end at it */
     bool definite;      /* fail, rather than solve, if S is not positive definite */
     uint64_t seed;
+    /* On |r| / |x| in norms, without scales. Screened columns must meet it, and stuck ones may. */
+    bool has_normwise_bound;
+    double normwise_bound;
 } yoke_system;
 
 typedef enum {

@@ -29,7 +29,7 @@ static layout layout_of(int index) {
 
 static double complex entry(yoke_matrix a, int64_t i, int64_t j) {
     const double *at = yoke_matrix_at(a, i, j);
-    return CMPLX(at[0], a.field == YOKE_COMPLEX ? at[1] : 0);
+    return at[0] + (a.field == YOKE_COMPLEX ? at[1] * I : 0);
 }
 
 static bool is_stored(yoke_stored stored, int64_t i, int64_t j) {

@@ -123,4 +123,5 @@ def assert_refined(outcome, a, b):
     assert outcome.info == 0
     assert 0 <= outcome.iter <= 30
     assert outcome.unchanged
-    assert normwise_error(a, b, outcome.x) < max(len(a), 4) ** 0.5
+    # The bound is on a residual in FP64, whose own rounding is about one unit.
+    assert normwise_error(a, b, outcome.x) < len(a) ** 0.5 + 1

@@ -86,6 +86,20 @@ def test_a_well_conditioned_matrix_is_left_alone(routine, n):
         assert is_definite(routine) or all(i < p <= n for i, p in enumerate(outcome.ipiv))
 
 
+def test_every_small_order_meets_lapacks_bound(routine):
+    for seed, n in enumerate([*range(4, 20)] * 6):
+        a = conditioned(routine, n, 3) + np.eye(n) * (seed % 3) * n
+        b = uniform(routine, n, 8, seed=seed)
+        assert_refined(call(YOKE, routine, a, b), a, b)
+
+
+def test_an_answer_that_is_mostly_zeros_is_no_reason_to_fall_back(routine):
+    for seed in range(118, 122):
+        a = np.triu(np.tril(uniform(routine, 288, 288, seed=seed) + 0.5, 1), -1) + 2 * np.eye(288)
+        a = a + a.conj().T + np.eye(288) if is_definite(routine) else a
+        assert_refined(call(YOKE, routine, a, a[:, :3]), a, a[:, :3])
+
+
 @pytest.mark.parametrize("n", [3, 5, 40, 70, 130])
 @general_only
 def test_the_pivots_are_lapacks_where_rounding_cannot_matter(routine, n):

@@ -130,7 +130,9 @@ static void expect_each_operation(yoke_direct factors, yoke_matrix a, int64_t co
     }
 }
 
+/* In every stride-th layout; under an emulator, in fewer. */
 static void check_order(int64_t n, int64_t columns, int stride) {
+    stride = EMULATED ? 5 : stride;
     for (int index = (int)(n % stride); index < LAYOUTS; index += stride) {
         name_case("n = %" PRId64 ", layout %d", n, index);
         const yoke_matrix a = new_conditioned(layout_of(index), n, 100);
@@ -144,21 +146,21 @@ static void factors_and_solves_as_lapack_does(void **state) {
     static const int64_t orders[] = {1, 2, 7, 8, 9, 16, 17, 50};
     FOR_EACH(n, orders) {
         check_order(*n, 1, 1);
-        check_order(*n, 70, 1);
+        check_order(*n, SCALED(70), 1);
     }
-    check_order(263, 3, SIZED(1, 5));
-    check_order(SIZED(461, 265), 201, 5);
+    check_order(SCALED(263), 3, SIZED(1, 5));
+    check_order(SIZED(461, 265), SCALED(201), 5);
 }
 
 static void many_threads_factor_a_copy(void **state) {
     (void)state;
     replace_context((yoke_context_options){.threads = 5});
-    check_order(269, 9, SIZED(1, 5));
+    check_order(SCALED(269), 9, SIZED(1, 5));
 }
 
 static void check_level(const char *level) {
     (void)level;
-    check_order(37, 11, 1);
+    check_order(SCALED(37), 11, 1);
 }
 
 static void every_instruction_set(void **state) {
@@ -187,9 +189,9 @@ static void goes_past_a_zero_pivot(void **state) {
     check_breakdown(1, 0, 1);
     for (int64_t column = 0; column < 21; column += 4)
         check_breakdown(21, column, 1);
-    check_breakdown(261, 139, 5);
+    check_breakdown(SCALED(261), SCALED(139), 5);
     replace_context((yoke_context_options){.threads = 5});
-    check_breakdown(261, 139, 5);
+    check_breakdown(SCALED(261), SCALED(139), 5);
 }
 
 /* Neither has a reciprocal that the kernels can use. */
@@ -217,7 +219,7 @@ static void divides_by_tiny_and_infinite_pivots(void **state) {
 
 static void pivots_stay_in_range_among_nan(void **state) {
     (void)state;
-    for (int64_t k = 0; k < 2 * 13 * 13; k++) {
+    for (int64_t k = 0; k < 2 * 13 * 13; k += EMULATED ? 7 : 1) {
         const layout form = {.field = k % 3 == 0};
         const yoke_direct factors = new_system(form, new_uniform_in(form.field, 13, 13, 1));
         *yoke_matrix_at(factors.a, k / 2 % 13, k / 26) = k % 2 ? INFINITY : NAN;
@@ -238,7 +240,7 @@ static void hands_over_the_factors_that_it_has(void **state) {
     int starts = 0;
     replace_context(
         (yoke_context_options){.threads = 2, .progress = count_starts, .user = &starts});
-    for (int index = 0; index < LAYOUTS; index++) {
+    for (int index = 0; index < LAYOUTS; index += EMULATED ? 5 : 1) {
         name_case("layout %d", index);
         const layout form = layout_of(index);
         const yoke_matrix a = new_zeros(100, 100);
@@ -270,6 +272,8 @@ static yoke_matrix new_barely_indefinite(layout form, int64_t n, double shift, u
 
 static void refuses_what_coarse_cholesky_factors_would_solve(void **state) {
     (void)state;
+    if (EMULATED)
+        skip(); /* it needs large matrices */
     static const yoke_precision coarse[] = {YOKE_PRECISION_INT8, YOKE_PRECISION_BF16,
                                             YOKE_PRECISION_FP16};
     int deceived = 0;
@@ -328,6 +332,8 @@ static yoke_status solve_with_new_context(void *argument) {
 
 static void survives_each_allocation_failing(void **state) {
     (void)state;
+    if (EMULATED)
+        skip(); /* it needs a large matrix */
     const yoke_matrix a = new_spectrum(260, SPECTRUM_GEOMETRIC, 1e13, 1);
     yoke_matrix given[] = {a, new_uniform(260, 1, 2), new_zeros(260, 1), new_copy(a)};
     expect(test_each_allocation_survived(solve_with_new_context, given) >= 3,

@@ -15,7 +15,9 @@
 #endif
 
 #define INLINE static inline __attribute__((always_inline))
-#if defined(__clang__)
+#if defined(YOKE_SANITIZED)
+#define UNROLL /* each copy of a body would get its own checks, which are slow to compile */
+#elif defined(__clang__)
 #define UNROLL _Pragma("clang loop unroll(full)")
 #else
 #define UNROLL _Pragma("GCC unroll 32")

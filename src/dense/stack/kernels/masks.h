@@ -5,12 +5,10 @@
 
 #include "dense/kernels/vector.h"
 
-/* Under the sanitizers, whose checks are slow to compile, keep one copy of each loop's body. */
+/* Under the sanitizers, whose checks are slow to compile, keep one copy of each function. */
 #if defined(YOKE_SANITIZED)
 #undef INLINE
-#undef UNROLL
 #define INLINE static inline
-#define UNROLL
 #endif
 
 #if defined(YOKE_VECTOR_AVX512)

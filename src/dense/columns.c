@@ -99,13 +99,9 @@ yoke_status yoke_request_check(const yoke_lu *solver, yoke_request *request) {
     return solver->a.home.device ? YOKE_OK : yoke_check_finite(context, "b", *b, YOKE_STORED_FULL);
 }
 
-/* Whether each column of b is two of the request's. */
-static bool in_parts(const yoke_request *request) {
-    return request->count != request->b.columns;
-}
-
 double *yoke_request_column(const yoke_request *request, yoke_matrix matrix, int64_t column) {
-    return yoke_matrix_at(matrix, 0, column >> in_parts(request)) + (column & in_parts(request));
+    return yoke_matrix_at(matrix, 0, column >> yoke_in_parts(request)) +
+           (column & yoke_in_parts(request));
 }
 
 /* value scale 2^exponent, without overflow or underflow on the way. */
@@ -170,7 +166,7 @@ static yoke_status refuse_misfit(const yoke_batch *batch, int count, const yoke_
         if (batch->columns[j].goal != YOKE_GOAL_PROBE && !batch->columns[j].fits)
             return yoke_fail(batch->system.factors->context, YOKE_ERR_NOT_CONVERGED,
                              "right-hand side %" PRId64 " %s; rescale the system",
-                             (batch->columns[j].source >> in_parts(request)) + 1, fault);
+                             (batch->columns[j].source >> yoke_in_parts(request)) + 1, fault);
     return YOKE_OK;
 }
 
@@ -180,18 +176,31 @@ yoke_status yoke_columns_load(yoke_batch *batch, int count, const yoke_request *
                          "spans over 500 orders of magnitude, with its rows' scales");
 }
 
+static double answer_size(const yoke_batch *batch, int column) {
+    const yoke_factors *factors = batch->system.factors;
+    return factors->fp64->largest(yoke_batch_vector(batch, batch->x, column), factors->length);
+}
+
 /* Scale an answer back, in place. */
 static void unscale(yoke_batch *batch, int column, const void *unused) {
     (void)unused;
     const yoke_system *system = &batch->system;
-    const yoke_factors *factors = system->factors;
     const double *scales = system->transposed ? system->a->row_scale : system->a->column_scale;
     const int exponent = batch->columns[column].exponent;
-    double *x = yoke_batch_vector(batch, batch->x, column);
-    scale_vector(batch, x, scales, exponent);
-    double largest = factors->fp64->largest(x, factors->length);
+    scale_vector(batch, yoke_batch_vector(batch, batch->x, column), scales, exponent);
+    const double largest = answer_size(batch, column);
     batch->columns[column].fits =
         largest <= DBL_MAX && (largest >= DBL_MIN || batch->columns[column].b_size == 0);
+}
+
+/* One part of a complex answer may underflow if the other does not. */
+static void excuse_tiny_parts(yoke_batch *batch) {
+    for (int j = 0; j < batch->count; j++) {
+        yoke_column *column = &batch->columns[j];
+        for (int k = 0; !column->fits && k < batch->count; k++)
+            if (batch->columns[k].source == (column->source ^ 1))
+                column->fits = answer_size(batch, j) < DBL_MIN && answer_size(batch, k) >= DBL_MIN;
+    }
 }
 
 static void store_column(yoke_batch *batch, int column, const void *argument) {
@@ -211,6 +220,8 @@ static void store_column(yoke_batch *batch, int column, const void *argument) {
 
 yoke_status yoke_columns_store(yoke_batch *batch, const yoke_request *request) {
     YOKE_TRY(yoke_batch_for_each(batch, batch->count, unscale, NULL));
+    if (yoke_in_parts(request))
+        excuse_tiny_parts(batch);
     YOKE_TRY(refuse_misfit(batch, batch->count, request,
                            "has an answer that overflows or underflows FP64"));
     return yoke_batch_for_each(batch, batch->count, store_column, request);

@@ -218,7 +218,7 @@ static yoke_status solve_batches(yoke_lu *solver, yoke_batch *batch, int capacit
         /* The probe is of S, so it cannot share a batch with right-hand sides of S^T. */
         batch->system.transposed = job->transposed && solver->tested;
         int room = solver->tested ? capacity : job->transposed ? 0 : capacity - 1;
-        int count = (int)yoke_min(room, job->count - job->done);
+        int count = (int)yoke_min(room - (room & yoke_in_parts(job)), job->count - job->done);
         YOKE_TRY(yoke_columns_load(batch, count, job));
         yoke_status status = solve_batch(solver, batch, count);
         solver->factors.forecast_condition = batch->condition_bound / 8;

@@ -99,6 +99,11 @@ typedef struct {
     int64_t count, done;
 } yoke_request;
 
+/* Whether each column of b is two of the request's. Those two must share a batch. */
+static inline bool yoke_in_parts(const yoke_request *request) {
+    return request->count != request->b.columns;
+}
+
 /* Fill in the count. Refuse right-hand sides and answers of the wrong size or field, or that
  * overlap, or that are on the host and not finite. */
 yoke_status yoke_request_check(const yoke_lu *solver, yoke_request *request);

@@ -220,6 +220,28 @@ static void real_and_complex_mix(void **state) {
     }
 }
 
+/* A real matrix solves the parts apart, but only a whole answer can be too small. */
+static void one_part_of_an_answer_may_underflow(void **state) {
+    (void)state;
+    const int64_t n = 30;
+    const yoke_matrix a = new_filled(fill_shifted, n, 44);
+    scale_matrix(a, 1e20);
+    const yoke_matrix b = new_random(n, 40, 45);
+    for (int64_t j = 0; j < b.columns; j++)
+        for (int64_t i = 0; i < n; i++)
+            yoke_matrix_at(b, i, j)[j % 3 == 0] *= 1e-300;
+    const yoke_matrix x = new_copy(b);
+    FOR_EACH_PRECISION(precision) {
+        name_case("from %s", yoke_precision_name(precision));
+        const yoke_solve_options options = {.precision = precision};
+        if (expect_status(yoke_solve(context, a, b, x, &options, NULL), YOKE_OK))
+            expect_small_residual(new_complex(a), b, x);
+    }
+    scale_matrix(column_of(b, 7), 1e-300);
+    expect_error(yoke_solve(context, a, b, x, NULL, NULL), YOKE_ERR_NOT_CONVERGED,
+                 "right-hand side 8 has an answer that overflows or underflows");
+}
+
 static void expect_refused(yoke_matrix a, yoke_matrix b, yoke_matrix x, yoke_status status,
                            const char *text) {
     const yoke_matrix before = new_copy(x);
@@ -324,6 +346,7 @@ int main(void) {
         dense_test(orders_transposes_and_conjugates),
         dense_test(kept_factors_solve_the_transpose_and_the_adjoint),
         dense_test(real_and_complex_mix),
+        dense_test(one_part_of_an_answer_may_underflow),
         dense_test(bad_input_is_refused),
         dense_test(singular_matrices_are_refused),
         dense_test(only_a_hermitian_matrix_gets_cholesky),

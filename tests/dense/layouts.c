@@ -85,6 +85,28 @@ static void layouts_of_a_large_matrix(void **state) {
     }
 }
 
+/* Each term after the diagonal's is under half a unit of it, so a long plain sum loses them all. */
+static void small_terms_count_in_either_order(void **state) {
+    (void)state;
+    const int64_t n = SIZED(512, 200);
+    for (int variant = 0; variant < 4; variant++) {
+        yoke_matrix a = new_zeros_in(variant & 1, n, n);
+        const yoke_matrix b = new_zeros_in(a.field, n, 1);
+        a.order = variant >> 1;
+        for (int64_t i = 0; i < n; i++) {
+            *yoke_matrix_at(b, i, 0) = 1.25;
+            for (int64_t j = i; j < n; j++)
+                *yoke_matrix_at(a, i, j) = i == j ? 1 : 0x1.8p-54;
+        }
+        const yoke_matrix x = new_copy(b);
+        const yoke_solve_options options = {.precision = YOKE_PRECISION_FP32};
+        name_case("variant %d", variant);
+        expect_status(yoke_solve(context, a, b, x, &options, NULL), YOKE_OK);
+        const double units = backward_error(a, b, x) / 0x1p-53;
+        expect(units < 5, "the backward error is %.1f times 2^-53", units);
+    }
+}
+
 /* A read-only copy that ends at an unmapped page, which catches what a sanitizer's checks miss:
  * vector loads past the end, and writes that are undone later. */
 typedef struct {
@@ -122,6 +144,7 @@ int main(void) {
         dense_test(every_layout),
         dense_test(every_layout_while_climbing),
         dense_test(layouts_of_a_large_matrix),
+        dense_test(small_terms_count_in_either_order),
         dense_test(inputs_may_be_read_only_and_end_at_a_page),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -87,6 +87,31 @@ static void extreme_entries(void **state) {
     }
 }
 
+/* One line is scaled far up, and a line that crosses it down. Taken in the wrong order, the two
+ * scales would cost the entry that they share its last digits. */
+static void a_line_near_the_smallest_double(void **state) {
+    (void)state;
+    const int64_t n = 64;
+    for (int variant = 0; variant < 32; variant++) {
+        const yoke_field field = variant & 1;
+        yoke_matrix a = new_uniform_in(field, n, n, 24);
+        const yoke_matrix x = new_uniform_in(field, n, variant & 2 ? 20 : 1, 25);
+        a.order = variant >> 2 & 1;
+        const bool row = variant & 8;
+        const yoke_matrix lines = row ? transposed(a) : a;
+        scale_matrix(column_of(transposed(lines), 7), 0x1p20);
+        scale_matrix(column_of(lines, 3), 0x1p-1042);
+        for (int64_t i = 0; i < n; i++)
+            scale_matrix(column_of(transposed(x), i), row ? 0x1p100 : i == 3 ? 0x1p1000 : 0x1p-42);
+        const yoke_matrix b = new_product(a, x);
+        const yoke_solve_options options = {.scaling =
+                                                variant & 16 ? YOKE_SCALING_ON : YOKE_SCALING_AUTO};
+        name_case("variant %d", variant);
+        if (expect_status(yoke_solve(context, a, b, x, &options, NULL), YOKE_OK))
+            expect_small_residual(a, b, x);
+    }
+}
+
 /* The row sums of magnitudes overflow, though b and x do not. */
 static void entries_near_the_largest_double(void **state) {
     (void)state;
@@ -171,6 +196,7 @@ int main(void) {
         dense_test(scaled_band_matrices),
         dense_test(symmetric_scaling),
         dense_test(extreme_entries),
+        dense_test(a_line_near_the_smallest_double),
         dense_test(entries_near_the_largest_double),
         dense_test(a_few_outliers),
         dense_test(columns_of_the_inverse_of_scaled_sparse_matrices),

@@ -37,6 +37,11 @@ yoke_function entry entry_at(const yoke_global real *source, int64_t leading, re
 #endif
 }
 
+/* In the order in which an entry cannot underflow on the way to a value that does not. */
+yoke_function entry scaled_by_both(entry a, real row, real column) {
+    return scaled(scaled(a, column > 1 ? column : row), column > 1 ? row : column);
+}
+
 /* What rounding takes from a + b (Knuth). */
 yoke_function real lost_in_sum(real a, real b) {
     const real sum = a + b;
@@ -82,7 +87,7 @@ yoke_kernel void subtract_product(const yoke_global real *source, int64_t leadin
         const int64_t j = transposed ? out / PARTS : k;
         entry a = conjugate_if(entry_at(source, leading, parameter, first, i, j), transposed);
         if (row_scale)
-            a = scaled(scaled(a, row_scale[PARTS * i]), column_scale[PARTS * j]);
+            a = scaled_by_both(a, row_scale[PARTS * i], column_scale[PARTS * j]);
         if ((shape == UPPER && i > j) || (shape == UNIT_LOWER && i <= j))
             a = entry_of(i == j, 0);
         /* The imaginary part of a x is the real part of -i a x. */
@@ -143,7 +148,7 @@ yoke_kernel void convert(const yoke_global real *source, int64_t leading, real p
         if (i < n && first + j < n) {
             a = entry_at(source, leading, parameter, first, i, j);
             if (row_scale)
-                a = scaled(scaled(a, row_scale[PARTS * i]), column_scale[PARTS * j]);
+                a = scaled_by_both(a, row_scale[PARTS * i], column_scale[PARTS * j]);
         }
         for (int part = 0; part < PARTS; part++)
             target[PARTS * (i + j * target_leading) + part] =

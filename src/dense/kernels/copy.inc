@@ -23,7 +23,8 @@ INLINE f64v as_real_sizes(f64v value) {
 
 /* One vector of rows, of which `present` exist, in a few columns. */
 INLINE void convert_rows(const yoke_conversion *job, int64_t i, int64_t first, const int width,
-                         const bool plain, int present, f64v *column_sums) {
+                         const bool plain, int present, const split_scale *scales,
+                         f64v *column_sums) {
     f64v row_sum = {0};
     UNROLL
     for (int j = 0; j < width; j++) {
@@ -34,7 +35,7 @@ INLINE void convert_rows(const yoke_conversion *job, int64_t i, int64_t first, c
         __builtin_prefetch(entries + width * job->source_leading, 0, 2);
         __builtin_prefetch(target + width * job->target_leading, 1);
         if (!plain && job->row_scale)
-            value = value * load_f64(job->row_scale + i) * job->column_scale[PARTS * (first + j)];
+            value = value * scales[j].before * load_f64(job->row_scale + i) * scales[j].after;
         row_sum += abs_f64(value);
         column_sums[j] += abs_f64(value);
         store_narrowed(target, !plain && job->absolute ? as_real_sizes(value) : value);
@@ -46,11 +47,15 @@ INLINE void convert_rows(const yoke_conversion *job, int64_t i, int64_t first, c
 INLINE void convert_columns(const yoke_conversion *job, int64_t first, const int width,
                             const bool plain) {
     f64v column_sums[CONVERTED_TOGETHER] = {0};
+    split_scale scales[CONVERTED_TOGETHER];
+    UNROLL
+    for (int j = 0; j < width; j++)
+        scales[j] = scale_of_column(job->column_scale, first + j);
     int64_t i = 0;
     for (; i + F64_LANES <= job->rows; i += F64_LANES)
-        convert_rows(job, i, first, width, plain, F64_LANES, column_sums);
+        convert_rows(job, i, first, width, plain, F64_LANES, scales, column_sums);
     if (i < job->rows) {
-        convert_rows(job, i, first, width, plain, (int)(job->rows - i), column_sums);
+        convert_rows(job, i, first, width, plain, (int)(job->rows - i), scales, column_sums);
         i += F64_LANES;
     }
     UNROLL

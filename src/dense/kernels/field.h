@@ -88,6 +88,17 @@ INLINE real size_of(const real *entry) {
     return PARTS == 1 ? first : first + (real)fabs((double)entry[PARTS - 1]);
 }
 
+/* A column's scale in two factors, of which one is 1. They go before and after the row's, so that
+ * an entry cannot underflow on the way to a value that does not. */
+typedef struct {
+    double before, after;
+} split_scale;
+
+INLINE split_scale scale_of_column(const double *scales, int64_t column) {
+    const double scale = scales ? scales[PARTS * column] : 1;
+    return (split_scale){scale > 1 ? scale : 1, scale < 1 ? scale : 1};
+}
+
 /* Which entry each lane belongs to. */
 INLINE vector_bits entry_numbers(void) {
     return lane_numbers() >> (PARTS - 1);

@@ -38,7 +38,8 @@ typedef struct {
     const void *a;
     int64_t leading, rows, columns; /* as stored */
     bool transposed;
-    const void *row_scale; /* both or neither: A stands for diag(row_scale) A diag(column_scale) */
+    /* FP64 only, both or neither: A stands for diag(row_scale) A diag(column_scale). */
+    const void *row_scale;
     const void *column_scale;
     int count;
 

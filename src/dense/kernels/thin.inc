@@ -9,10 +9,13 @@
 enum { THIN_WIDTH = 8, AHEAD_ROWS = 384 / sizeof(real) };
 enum { DOT_WIDTH = 4, DOT_ROWS = 512, DOT_VECTORS = VECTOR_REGISTERS < 32 ? 2 / PARTS : 2 };
 
+/* With magnitudes, a dot product is compensated after as few terms as any other sum. */
+enum { RUN_ROWS = THIN_WIDTH * LANES };
+
 /* Columns first to first + width - 1. Past the last column they repeat it. */
 typedef struct {
     const real *entries[THIN_WIDTH];
-    real scale[THIN_WIDTH];
+    split_scale scale[THIN_WIDTH];
 } column_group;
 
 INLINE column_group group_columns(const yoke_thin_product *job, int64_t first, const int width) {
@@ -21,7 +24,7 @@ INLINE column_group group_columns(const yoke_thin_product *job, int64_t first, c
     for (int j = 0; j < width; j++) {
         int64_t column = yoke_min(first + j, job->columns - 1);
         group.entries[j] = (const real *)job->a + column * job->leading;
-        group.scale[j] = job->column_scale ? ((const real *)job->column_scale)[PARTS * column] : 1;
+        group.scale[j] = scale_of_column(job->column_scale, column);
     }
     return group;
 }
@@ -37,11 +40,12 @@ INLINE void load_rows(const yoke_thin_product *job, const column_group *group, i
         for (int j = 0; j < width; j++)
             entries[j] = load_part(group->entries[j] + i, (int)(job->rows - i));
     }
-    if (job->row_scale) {
+    if (sizeof(real) == sizeof(double) && job->row_scale) {
         vector row_scale = load((const real *)job->row_scale + i);
         UNROLL
         for (int j = 0; j < width; j++)
-            entries[j] = entries[j] * row_scale * group->scale[j];
+            entries[j] =
+                entries[j] * (real)group->scale[j].before * row_scale * (real)group->scale[j].after;
     }
 }
 
@@ -118,11 +122,41 @@ INLINE void subtract_entry(const yoke_thin_product *job, int64_t at, real sum) {
     y[at] = after;
 }
 
+/* Move a run's sums into the totals, and leave in them what rounding kept out. */
+INLINE void end_run(vector sums[DOT_WIDTH][PARTS], vector totals[DOT_WIDTH][PARTS]) {
+    UNROLL
+    for (int slot = 0; slot < PARTS * DOT_WIDTH; slot++) {
+        vector *sum = &sums[slot / PARTS][slot % PARTS];
+        vector *total = &totals[slot / PARTS][slot % PARTS];
+        const vector after = *total + *sum;
+        *sum -= after - *total;
+        *total = after;
+    }
+}
+
+INLINE void finish_dots(const yoke_thin_product *job, int64_t first, int v,
+                        vector sums[DOT_WIDTH][PARTS], vector totals[DOT_WIDTH][PARTS],
+                        const vector sizes[DOT_WIDTH], const bool magnitudes) {
+    UNROLL
+    for (int slot = 0; slot < PARTS * DOT_WIDTH; slot++) {
+        if (first + slot / PARTS >= job->columns)
+            continue;
+        const int64_t at = PARTS * first + slot + v * job->y_leading;
+        vector sum = sums[slot / PARTS][slot % PARTS];
+        if (magnitudes) {
+            sum += totals[slot / PARTS][slot % PARTS];
+            ((real *)job->magnitudes)[at] += sum_lanes(sizes[slot / PARTS]);
+        }
+        subtract_entry(job, at, sum_lanes(sum));
+    }
+}
+
 /* y(group) -= A(rows, group)^T x(rows), for count vectors from the given one. The parts of a
  * complex product are the real products with x and with -i x. */
 INLINE void subtract_dots(const yoke_thin_product *job, const column_group *group, int64_t first,
                           int64_t top, int first_vector, const int count, const bool magnitudes) {
     vector sums[DOT_VECTORS][DOT_WIDTH][PARTS] = {0};
+    vector totals[DOT_VECTORS][DOT_WIDTH][PARTS] = {0};
     vector sizes[DOT_VECTORS][DOT_WIDTH] = {0};
     const real *x = (const real *)job->x + first_vector * job->x_leading;
     for (int64_t i = top; i < yoke_min(top + DOT_ROWS, job->rows); i += LANES) {
@@ -144,20 +178,13 @@ INLINE void subtract_dots(const yoke_thin_product *job, const column_group *grou
                 if (magnitudes)
                     sizes[v][j] += magnitude(entries[j] * scale);
             }
+            if (magnitudes && (i + LANES) % RUN_ROWS == 0)
+                end_run(sums[v], totals[v]);
         }
     }
     UNROLL
-    for (int v = 0; v < count; v++) {
-        UNROLL
-        for (int slot = 0; slot < PARTS * DOT_WIDTH; slot++) {
-            if (first + slot / PARTS >= job->columns)
-                continue;
-            int64_t at = PARTS * first + slot + (first_vector + v) * job->y_leading;
-            subtract_entry(job, at, sum_lanes(sums[v][slot / PARTS][slot % PARTS]));
-            if (magnitudes)
-                ((real *)job->magnitudes)[at] += sum_lanes(sizes[v][slot / PARTS]);
-        }
-    }
+    for (int v = 0; v < count; v++)
+        finish_dots(job, first, first_vector + v, sums[v], totals[v], sizes[v], magnitudes);
 }
 
 INLINE void subtract_transposed(const yoke_thin_product *job, const bool magnitudes) {

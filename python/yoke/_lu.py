@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, Literal, overload
+from typing import TYPE_CHECKING, Any, Literal, NoReturn, overload
 
 from numpy.linalg import LinAlgError
 
@@ -69,6 +69,13 @@ class LU:
 
     def __iter__(self) -> Iterator[Any]:
         return iter((self, None))
+
+    def __array__(self, dtype: object = None, copy: object = None) -> NoReturn:
+        """NumPy would otherwise wrap this object in an array, and fail later and obscurely."""
+        raise TypeError(
+            "the factors from yoke.lu_factor() are not an array, and serve only yoke.lu_solve(); "
+            "for L and U themselves, use scipy.linalg.lu_factor"
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         self._factors.check()

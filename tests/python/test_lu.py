@@ -41,6 +41,15 @@ def test_a_program_for_scipy_runs_unchanged():
     assert_solves(a.T, x, b)
 
 
+@pytest.mark.parametrize(
+    "use", [np.asarray, np.diag, np.triu, lambda lu: scipy.linalg.lu_solve((lu, None), np.ones(4))]
+)
+def test_the_factors_say_that_they_are_no_array(use):
+    lu, _ = yoke.lu_factor(system(4)[0])
+    with pytest.raises(TypeError, match=r"not an array, and serve only yoke\.lu_solve"):
+        use(lu)
+
+
 @pytest.mark.parametrize("dtype", [float, complex])
 @pytest.mark.parametrize("order", "CF")
 @pytest.mark.parametrize("n", [4, 5])

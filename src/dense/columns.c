@@ -181,16 +181,17 @@ static double answer_size(const yoke_batch *batch, int column) {
     return factors->fp64->largest(yoke_batch_vector(batch, batch->x, column), factors->length);
 }
 
-/* Scale an answer back, in place. */
-static void unscale(yoke_batch *batch, int column, const void *unused) {
-    (void)unused;
+/* Scale an answer back, in place. Underflow moves an entry by at most 2^-1075. Unless the matrix is
+ * huge, what that does to the residual underflows too, so an answer may decay to zero. */
+static void unscale(yoke_batch *batch, int column, const void *argument) {
+    const bool may_underflow = *(const double *)argument < 0x1p53;
     const yoke_system *system = &batch->system;
     const double *scales = system->transposed ? system->a->row_scale : system->a->column_scale;
     const int exponent = batch->columns[column].exponent;
     scale_vector(batch, yoke_batch_vector(batch, batch->x, column), scales, exponent);
     const double largest = answer_size(batch, column);
-    batch->columns[column].fits =
-        largest <= DBL_MAX && (largest >= DBL_MIN || batch->columns[column].b_size == 0);
+    batch->columns[column].fits = largest <= DBL_MAX && (largest >= DBL_MIN || may_underflow ||
+                                                         batch->columns[column].b_size == 0);
 }
 
 /* One part of a complex answer may underflow if the other does not. */
@@ -218,8 +219,8 @@ static void store_column(yoke_batch *batch, int column, const void *argument) {
         target[i * step + 1] = request->conjugated ? 0 - answer[2 * i + 1] : answer[2 * i + 1];
 }
 
-yoke_status yoke_columns_store(yoke_batch *batch, const yoke_request *request) {
-    YOKE_TRY(yoke_batch_for_each(batch, batch->count, unscale, NULL));
+yoke_status yoke_columns_store(yoke_batch *batch, const yoke_request *request, double norm) {
+    YOKE_TRY(yoke_batch_for_each(batch, batch->count, unscale, &norm));
     if (yoke_in_parts(request))
         excuse_tiny_parts(batch);
     YOKE_TRY(refuse_misfit(batch, batch->count, request,

@@ -227,7 +227,7 @@ static yoke_status solve_batches(yoke_lu *solver, yoke_batch *batch, int capacit
             return yoke_fail(solver->context, status,
                              "refinement could not reach FP64 accuracy, even from FP64 factors");
         YOKE_TRY(status);
-        YOKE_TRY(yoke_columns_store(batch, job));
+        YOKE_TRY(yoke_columns_store(batch, job, solver->norm));
         record(&solver->report, batch);
         job->done += count;
         if (job->count > capacity)

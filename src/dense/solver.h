@@ -115,9 +115,10 @@ static inline int64_t yoke_row_step(yoke_matrix matrix) {
     return yoke_parts(matrix.field) * (matrix.order == YOKE_ROW_MAJOR ? matrix.leading : 1);
 }
 
-/* Scale the next count columns of b into the batch, and the batch's answers back into x. */
+/* Scale the next count columns of b into the batch, and the batch's answers back into x. norm is
+ * that of the matrix without its scales. */
 yoke_status yoke_columns_load(yoke_batch *batch, int count, const yoke_request *request);
-yoke_status yoke_columns_store(yoke_batch *batch, const yoke_request *request);
+yoke_status yoke_columns_store(yoke_batch *batch, const yoke_request *request, double norm);
 
 /* Refuse the first NaN or infinity among the stored entries of a matrix, calling it name. */
 yoke_status yoke_check_finite(yoke_context *context, const char *name, yoke_matrix matrix,

@@ -111,8 +111,12 @@ static inline const char *parse_index(yoke_piece *piece, const char *text, const
     return end;
 }
 
-/* Why the symmetry forbids that value on the diagonal, or NULL. */
-static const char *diagonal_problem(const yoke_market_header *header, const double *value) {
+/* Why the symmetry forbids that value on the diagonal, or NULL. The rounding that a product such as
+ * B D B^H leaves in a Hermitian diagonal is dropped. */
+static const char *diagonal_problem(const yoke_market_header *header, double *value) {
+    if (header->field == YOKE_COMPLEX && header->symmetry == YOKE_HERMITIAN &&
+        fabs(value[1]) < 1e-12 * fabs(value[0]))
+        value[1] = 0;
     bool imaginary = header->field == YOKE_COMPLEX && value[1] != 0;
     if (header->symmetry == YOKE_SKEW && (value[0] != 0 || imaginary))
         return "a skew-symmetric matrix must be zero on its diagonal";
@@ -190,7 +194,7 @@ static yoke_status copy_pieces(yoke_worker *worker, int64_t begin, int64_t end, 
 /* A line of an array does not know its place until the lines before it are counted. */
 static const char *check_diagonal(const void *state, const yoke_piece *piece, int64_t *index) {
     const yoke_market_header *header = &((const reader *)state)->header;
-    const double *values = piece->records;
+    double *values = piece->records;
     for (int64_t column = column_of(header, piece->first); column < header->columns; column++) {
         *index = values_before(header, column) - piece->first;
         if (*index >= piece->count)

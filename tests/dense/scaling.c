@@ -188,8 +188,29 @@ static void the_whole_range_of_fp64_at_once(void **state) {
     check_system(a, new_uniform(60, 1, 3), "columns over 340 orders");
 }
 
+/* Implicit steps of the heat equation, on past the smallest number. */
+static void an_answer_may_decay_to_zero(void **state) {
+    (void)state;
+    const int64_t n = 6;
+    const yoke_matrix a = new_zeros(n, n);
+    fill_constant(a, -10);
+    keep_band(a, 1, 1);
+    for (int64_t i = 0; i < n; i++)
+        *yoke_matrix_at(a, i, i) = 21;
+    const yoke_matrix x = new_zeros(n, 1);
+    fill_constant(x, 1e-300);
+    for (int step = 0; step < 80; step++) {
+        const yoke_matrix b = new_copy(x);
+        name_case("step %d", step);
+        if (expect_status(yoke_solve(context, a, b, x, NULL, NULL), YOKE_OK))
+            expect_small_residual(a, b, x);
+    }
+    expect(same_bits(x, new_zeros(n, 1)), "it ended at %g", x.data[0]);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        dense_test(an_answer_may_decay_to_zero),
         dense_test(rows_over_180_orders),
         dense_test(columns_over_180_orders),
         dense_test(rows_and_columns_over_180_orders),

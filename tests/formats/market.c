@@ -38,7 +38,7 @@ static void reads_every_complex_kind(void **state) {
         {COMPLEX_ARRAY "general\n1 1\n1 0\n", "1+0i", NULL},
         {COMPLEX_ARRAY "symmetric\n2 2\n1 2\n3 4\n5 6\n", "1+2i 3+4i; 3+4i 5+6i", NULL},
         {COMPLEX_ARRAY "skew-symmetric\n2 2\n3 4\n", "0+0i -3-4i; 3+4i 0+0i", NULL},
-        {COMPLEX_ARRAY "hermitian\n2 2\n1 0\n0 4\n5 -0\n", "1+0i 0-4i; 0+4i 5-0i", NULL},
+        {COMPLEX_ARRAY "hermitian\n2 2\n1 0\n0 4\n5 -0\n", "1+0i 0-4i; 0+4i 5+0i", NULL},
         {COMPLEX_ENTRIES "general\n1 2 3\n1 2 1 2\n1 2 3 -5\n1 1 0 7\n", "0+7i 4-3i", NULL},
         {COMPLEX_ENTRIES "general\n2 2 3\n2 1 1 1\n1 1 2 2\n1 2 3 3\n", "2+2i 3+3i; 1+1i 0+0i",
          NULL},
@@ -47,6 +47,8 @@ static void reads_every_complex_kind(void **state) {
         {COMPLEX_ENTRIES "Hermitian\n2 2 2\n1 1 4 0\n1 2 1 3\n", "4+0i 1+3i; 1-3i 0+0i", NULL},
         {COMPLEX_ENTRIES "hermitian\n2 2 2\n2 1 1 3\n1 2 1 -3\n", "0+0i 1-3i; 1+3i 0+0i",
          "Hermitian file lists both triangles"},
+        {COMPLEX_ARRAY "hermitian\n2 2\n1 4e-16\n0 4\n5 -1e-13\n", "1+0i 0-4i; 0+4i 5+0i", NULL},
+        {COMPLEX_ENTRIES "hermitian\n1 1 1\n1 1 4 3e-16\n", "4+0i", NULL},
         {ARRAY "hermitian\n2 2\n1\n2\n3\n", "1 2; 2 3", NULL},
     };
     expect_good_files(files, YOKE_COUNT(files));
@@ -64,7 +66,7 @@ static void refuses_bad_complex_entries(void **state) {
         {COMPLEX_ARRAY "general\n2 1\n1 2\n", "after 1 of the 2"},
         {COMPLEX_ARRAY "hermitian\n2 2\n1 1\n2 3\n4 0\n",
          "line 3: a Hermitian matrix must be real"},
-        {COMPLEX_ARRAY "hermitian\n3 3\n1 0\n2 3\n% x\n4 5\n\n6 1e-300\n7 x\n",
+        {COMPLEX_ARRAY "hermitian\n3 3\n1 0\n2 3\n% x\n4 5\n\n6 1e-11\n7 x\n",
          "line 8: a Hermitian matrix must be real"},
         {COMPLEX_ARRAY "hermitian\n2 2\n1 0\n2 3\n4 5\n", "line 5: a Hermitian"},
         {COMPLEX_ARRAY "hermitian\n2 3\n", "a Hermitian matrix must be square"},

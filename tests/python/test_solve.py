@@ -117,6 +117,15 @@ def test_a_singular_matrix_raises_numpys_error(n, dtype):
         yoke.solve([np.eye(n), np.eye(n), a], b)
 
 
+def test_a_pulse_may_decay_to_zero():
+    a = 2 * np.eye(6) - np.eye(6, k=1) - np.eye(6, k=-1)
+    b = np.exp(-(np.linspace(0, 30, 500) ** 2)) * np.ones((6, 1))
+    expected = np.linalg.solve(a, b)
+    np.testing.assert_allclose(yoke.solve(a, b), expected, rtol=1e-14, atol=1e-321)
+    stacked = yoke.solve(a * np.ones((500, 1, 1)), b.T[..., None])
+    np.testing.assert_allclose(stacked[..., 0].T, expected, rtol=1e-14, atol=1e-321)
+
+
 def test_the_deliberate_differences_from_numpy():
     """docs/python.md lists them."""
     nearly_singular = np.arange(1, 10).reshape(3, 3) / 10
@@ -124,6 +133,8 @@ def test_the_deliberate_differences_from_numpy():
         yoke.solve(nearly_singular, [1, 0, 0])
     with pytest.raises(np.linalg.LinAlgError, match="overflows"):
         yoke.solve([[1e-300]], [1e300])
+    with pytest.raises(np.linalg.LinAlgError, match="underflows"):
+        yoke.solve([[1e300]], [1e-300])
     with pytest.raises(ValueError, match="the matrix has NaN in row 1, column 2"):
         yoke.solve([[1, np.nan], [0, 1]], [1, 1])
     with pytest.raises(ValueError, match="b has infinity in row 2"):

@@ -10,8 +10,8 @@ yoke_status yoke_batch_create(const yoke_system *system, int capacity, yoke_batc
     const yoke_factors *factors = system->factors;
     batch->system = *system;
     batch->condition_bound = 0;
-    batch->leading =
-        factors->fp64->parts * yoke_leading_for(factors->padded, factors->engine.real->granule);
+    batch->leading = factors->fp64->parts *
+                     yoke_leading_for(factors->padded, factors->engine.arithmetic->granule);
     int64_t entries = yoke_solve_scratch_vectors(capacity) * batch->leading;
     double bytes = 6.0 * (double)entries * sizeof(double) + (double)capacity * sizeof(yoke_column);
     YOKE_TRY(yoke_workspace_take(factors->context, bytes, "refinement", &batch->memory));

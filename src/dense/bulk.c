@@ -30,7 +30,7 @@ static yoke_status copy_rows(yoke_team team, int64_t begin, int64_t end, void *a
                                   .absolute = job->absolute,
                                   .target = yoke_view_at(job->panel, begin, 0).data,
                                   .target_leading = job->panel.leading};
-    yoke_operator_copy(job->a, team.engine->real, begin, job->column, &conversion);
+    yoke_operator_copy(job->a, team.engine->arithmetic, begin, job->column, &conversion);
     return YOKE_OK;
 }
 
@@ -42,7 +42,7 @@ static yoke_status subtract_panels(yoke_team team, int64_t begin, int64_t end, v
     const int64_t n = job->a->n;
     for (job->column = 0; job->column < n; job->column += team.engine->most_depth) {
         job->columns = yoke_min(team.engine->most_depth, n - job->column);
-        int64_t depth = yoke_round_up(job->columns, team.engine->real->granule);
+        int64_t depth = yoke_round_up(job->columns, team.engine->arithmetic->granule);
         memset(yoke_view_at(job->panel, 0, job->columns).data, 0,
                (size_t)((depth - job->columns) * job->panel.leading * job->panel.size));
         YOKE_TRY(yoke_team_for(team, "convert", n, COPY_GRAIN, copy_rows, job));
@@ -58,22 +58,25 @@ static yoke_status subtract_panels(yoke_team team, int64_t begin, int64_t end, v
 }
 
 static yoke_status run(const yoke_batch *batch, const yoke_engine *engine, panel_product job) {
-    const yoke_real_kernels *real = engine->real;
-    job.rows = yoke_round_up(job.a->n, real->granule);
-    job.panel = yoke_view_of(real, job.panel.data, yoke_leading_for(job.rows, real->granule));
+    const yoke_arithmetic *arithmetic = engine->arithmetic;
+    job.rows = yoke_round_up(job.a->n, arithmetic->granule);
+    job.panel =
+        yoke_view_of(arithmetic, job.panel.data, yoke_leading_for(job.rows, arithmetic->granule));
     job.count = yoke_solve_scratch_vectors(batch->count);
     yoke_team team = {yoke_context_worker(batch->system.factors->context), engine};
     return yoke_team_spread(team, "residuals", 1, 1, subtract_panels, &job);
 }
 
 /* FP32 columns take the place of FP64 ones, which leaves room for their longer padding. */
-static yoke_view view_in(const yoke_batch *batch, const yoke_real_kernels *real, double *vectors) {
-    return yoke_view_of(real, vectors, batch->leading * (int64_t)sizeof(double) / real->size);
+static yoke_view view_in(const yoke_batch *batch, const yoke_arithmetic *arithmetic,
+                         double *vectors) {
+    return yoke_view_of(arithmetic, vectors,
+                        batch->leading * (int64_t)sizeof(double) / arithmetic->size);
 }
 
 /* r = b, best = |x| in FP32, and scratch = 0, where columns past the batch's count are zero. */
 static void prepare_column(yoke_batch *batch, int j, const void *argument) {
-    const yoke_real_kernels *fp32 = argument;
+    const yoke_arithmetic *fp32 = argument;
     const size_t bytes = (size_t)batch->leading * sizeof(double);
     double *x = yoke_batch_vector(batch, batch->x, j);
     if (j >= batch->count) {
@@ -92,7 +95,7 @@ static void prepare_column(yoke_batch *batch, int j, const void *argument) {
 }
 
 static void finish_column(yoke_batch *batch, int j, const void *argument) {
-    const yoke_real_kernels *fp32 = argument;
+    const yoke_arithmetic *fp32 = argument;
     const yoke_factors *factors = batch->system.factors;
     double *terms = yoke_batch_vector(batch, batch->scratch, j);
     double *magnitudes = yoke_batch_vector(batch, batch->magnitudes, j);
@@ -105,15 +108,15 @@ static void finish_column(yoke_batch *batch, int j, const void *argument) {
 
 static yoke_status find_both(yoke_batch *batch, const yoke_engine *coarse, panel_product job) {
     YOKE_TRY(yoke_batch_for_each(batch, yoke_solve_scratch_vectors(batch->count), prepare_column,
-                                 coarse->real));
+                                 coarse->arithmetic));
     job.x = view_in(batch, batch->system.factors->fp64, batch->x);
     job.y = view_in(batch, batch->system.factors->fp64, batch->r);
     YOKE_TRY(run(batch, &batch->system.factors->engine, job));
-    job.x = view_in(batch, coarse->real, batch->best);
-    job.y = view_in(batch, coarse->real, batch->scratch);
+    job.x = view_in(batch, coarse->arithmetic, batch->best);
+    job.y = view_in(batch, coarse->arithmetic, batch->scratch);
     job.absolute = true;
     YOKE_TRY(run(batch, coarse, job));
-    return yoke_batch_for_each(batch, batch->count, finish_column, coarse->real);
+    return yoke_batch_for_each(batch, batch->count, finish_column, coarse->arithmetic);
 }
 
 yoke_status yoke_bulk_residuals(yoke_batch *batch) {

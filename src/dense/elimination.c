@@ -90,7 +90,7 @@ yoke_status yoke_factor_panel(yoke_team team, yoke_factors *factors, const yoke_
     const int64_t width = panel->end - panel->begin;
     if (width <= yoke_steps_of(team)->leaf_width(team, pivoting))
         return factor_leaf(team, factors, panel);
-    const int64_t middle = panel->begin + yoke_split(width, team.engine->real->granule);
+    const int64_t middle = panel->begin + yoke_split(width, team.engine->arithmetic->granule);
     const yoke_columns left = yoke_columns_part(panel, panel->begin, middle);
     const yoke_columns right = yoke_columns_part(panel, middle, panel->end);
     YOKE_TRY(yoke_factor_panel(team, factors, &left));

@@ -21,7 +21,8 @@ yoke_status yoke_engine_init(yoke_context *context, yoke_precision precision, yo
     engine->steps = &yoke_host_steps;
     engine->threads = context->threads;
     YOKE_TRY(yoke_kernel_select(context, stored, &engine->exact));
-    engine->real = field == YOKE_COMPLEX ? engine->exact->real->for_complex : engine->exact->real;
+    engine->arithmetic =
+        field == YOKE_COMPLEX ? engine->exact->arithmetic->for_complex : engine->exact->arithmetic;
     engine->narrow = engine->exact;
     engine->narrow_depth = 0;
     if (precision == stored)
@@ -34,12 +35,12 @@ yoke_status yoke_engine_init(yoke_context *context, yoke_precision precision, yo
 }
 
 int64_t yoke_engine_cached_rows(const yoke_engine *engine, int64_t line_bytes) {
-    return yoke_max(CACHED_BYTES / line_bytes * engine->real->parts / ROW_GROUP, 1) *
-           (engine->real->parts == 2 ? ROW_GROUP / 2 : ROW_GROUP);
+    return yoke_max(CACHED_BYTES / line_bytes * engine->arithmetic->parts / ROW_GROUP, 1) *
+           (engine->arithmetic->parts == 2 ? ROW_GROUP / 2 : ROW_GROUP);
 }
 
 size_t yoke_engine_plan_scratch(yoke_engine *engine, int64_t rows, int64_t depth) {
-    const int parts = engine->real->parts;
+    const int parts = engine->arithmetic->parts;
     const int64_t narrow_line = engine->narrow->line_bytes(engine->narrow, parts * depth);
     const int64_t line =
         yoke_max(engine->exact->line_bytes(engine->exact, parts * depth), narrow_line);
@@ -53,7 +54,7 @@ size_t yoke_engine_plan_scratch(yoke_engine *engine, int64_t rows, int64_t depth
         (size_t)yoke_min(yoke_max(CACHED_BYTES, ROW_GROUP * line), parts * rows * line);
     engine->left_bytes = (size_t)yoke_round_up((int64_t)engine->left_bytes, YOKE_GRANULE_BYTES);
     /* The rest is for one granule of lines: transposed, and if complex, also expanded. */
-    const int64_t granule_bytes = depth * engine->real->granule * engine->real->size;
+    const int64_t granule_bytes = depth * engine->arithmetic->granule * engine->arithmetic->size;
     engine->worker_bytes =
         engine->right_bytes + engine->left_bytes + (size_t)((2 * parts - 1) * granule_bytes);
     return engine->worker_bytes * (size_t)engine->threads;
@@ -61,7 +62,7 @@ size_t yoke_engine_plan_scratch(yoke_engine *engine, int64_t rows, int64_t depth
 
 yoke_status yoke_team_call(yoke_team team, yoke_team_function body, int64_t begin, int64_t end,
                            void *argument) {
-    if (team.engine->exact->real->size == sizeof(double))
+    if (team.engine->exact->arithmetic->size == sizeof(double))
         return body(team, begin, end, argument);
     uint64_t mode = yoke_cpu_flush_denormals();
     yoke_status status = body(team, begin, end, argument);

@@ -15,7 +15,7 @@ typedef struct yoke_steps yoke_steps;
 
 typedef struct {
     const yoke_steps *steps;
-    const yoke_real_kernels *real;
+    const yoke_arithmetic *arithmetic;
     const yoke_update_kernel *exact;  /* in the stored type */
     const yoke_update_kernel *narrow; /* in the precision asked for; may be the same */
     int64_t narrow_depth;             /* a shallower product is not worth packing narrow */
@@ -37,7 +37,8 @@ size_t yoke_engine_plan_scratch(yoke_engine *engine, int64_t rows, int64_t depth
 
 static inline const yoke_update_kernel *yoke_engine_kernel(const yoke_engine *engine,
                                                            int64_t depth) {
-    return depth * engine->real->parts >= engine->narrow_depth ? engine->narrow : engine->exact;
+    return depth * engine->arithmetic->parts >= engine->narrow_depth ? engine->narrow
+                                                                     : engine->exact;
 }
 
 /* The same engine with no rounding beyond the stored type. */
@@ -85,9 +86,9 @@ typedef struct {
     bool is_complex;
 } yoke_view;
 
-static inline yoke_view yoke_view_of(const yoke_real_kernels *real, const void *data,
+static inline yoke_view yoke_view_of(const yoke_arithmetic *arithmetic, const void *data,
                                      int64_t leading) {
-    return (yoke_view){(char *)data, leading, real->size, false, real->parts == 2};
+    return (yoke_view){(char *)data, leading, arithmetic->size, false, arithmetic->parts == 2};
 }
 
 /* The part of a view from (row, column) on. */

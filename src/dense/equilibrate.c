@@ -50,7 +50,7 @@ static void divide_scales(yoke_lu *solver, double *scales, const double *sums) {
 
 static yoke_status refuse_empty_line(const yoke_lu *solver, const double *sums, bool rows) {
     for (int64_t i = 0; i < solver->a.n; i++)
-        if (sums[i * solver->a.fp64.real->parts] == 0)
+        if (sums[i * solver->a.fp64.arithmetic->parts] == 0)
             return yoke_fail(solver->context, YOKE_ERR_SINGULAR,
                              "the matrix is singular: %s %" PRId64
                              " (counting from 1) is all zeros",
@@ -127,7 +127,7 @@ static yoke_status scale_by_solution(yoke_lu *solver) {
     start_scaling(solver);
     int middle =
         yoke_exponent(solver->factors.fp64->largest(solver->probe_x, solver->factors.length));
-    const int parts = solver->a.fp64.real->parts;
+    const int parts = solver->a.fp64.arithmetic->parts;
     for (int64_t i = 0; i < yoke_operator_numbers(&solver->a); i++) {
         const double size = yoke_magnitude(solver->probe_x + (i & -parts), parts);
         if (size != 0)

@@ -45,7 +45,7 @@ static int64_t tuned_panel_width(const yoke_engine *engine, int64_t n) {
     static const struct {
         int64_t below, width;
     } steps[] = {{49, 48}, {400, 32}, {1200, 64}, {3000, 128}, {9000, 256}};
-    const int parts = engine->real->parts;
+    const int parts = engine->arithmetic->parts;
     if (engine->narrow->speed >= YOKE_MEMORY_BOUND_SPEED && parts * n >= 4500)
         return (parts * n < 30000 ? 512 : 1024) / parts;
     for (size_t i = 0; i < YOKE_COUNT(steps); i++)
@@ -59,7 +59,7 @@ enum { VALUES, PIVOTS, PANEL_BUFFERS, SCRATCH, DIAGONAL, OWNERS, MESSAGES, PARTS
 
 static void plan_for_cpu(yoke_factors *factors) {
     yoke_factor_options *options = &factors->options;
-    const int granule = factors->engine.real->granule;
+    const int granule = factors->engine.arithmetic->granule;
     const int64_t padded = (options->n + granule - 1) & -(int64_t)granule;
     const int64_t width = options->panel_width ? yoke_round_up(options->panel_width, 16)
                                                : tuned_panel_width(&factors->engine, options->n);
@@ -102,14 +102,14 @@ static yoke_status plan(yoke_context *context, const yoke_factor_options *option
         !yoke_mix_has_cpu(&factors->offload.mix) && options->precision != YOKE_PRECISION_FP64;
     YOKE_TRY(yoke_engine_init(context, idle ? YOKE_PRECISION_FP32 : options->precision,
                               options->field, engine));
-    factors->values = yoke_view_of(engine->real, NULL, 0);
+    factors->values = yoke_view_of(engine->arithmetic, NULL, 0);
     if (factors->on_devices)
         YOKE_TRY(plan_for_devices(factors, bytes));
     else
         plan_for_cpu(factors);
     const int64_t padded = factors->padded;
     const int64_t width = factors->options.panel_width;
-    const int parts = engine->real->parts;
+    const int parts = engine->arithmetic->parts;
     factors->length = parts * padded;
     /* Whoever asks for a precision gets it, in a small matrix or a narrow panel too. */
     engine->narrow_depth = yoke_min(engine->narrow_depth, yoke_min(width, padded / 4));
@@ -120,7 +120,7 @@ static yoke_status plan(yoke_context *context, const yoke_factor_options *option
         factors->blocks == 1 || in_place || !yoke_mix_has_cpu(&factors->offload.mix)
             ? 0
             : (size_t)(padded * yoke_packed_line_bytes(engine, width));
-    bytes[VALUES] = (double)factors->values.leading * (double)padded * engine->real->size;
+    bytes[VALUES] = (double)factors->values.leading * (double)padded * engine->arithmetic->size;
     bytes[PIVOTS] = (double)yoke_round_up(padded * (int64_t)sizeof(int32_t), YOKE_GRANULE_BYTES);
     bytes[PANEL_BUFFERS] = (double)factors->panel_buffer_bytes * YOKE_PANEL_BUFFERS;
     bytes[SCRATCH] = (double)yoke_engine_plan_scratch(
@@ -184,7 +184,7 @@ static yoke_status share_with_devices(yoke_factors *factors, char *const parts[P
     yoke_factor_arrays *arrays = &factors->arrays;
     const int64_t padded = factors->padded;
     const int size = factors->values.size;
-    factors->diagonal = yoke_view_of(factors->engine.real, parts[DIAGONAL], 1);
+    factors->diagonal = yoke_view_of(factors->engine.arithmetic, parts[DIAGONAL], 1);
     yoke_ownership_deal(factors->ownership, factors->offload.rates, factors->blocks,
                         (uint8_t *)parts[OWNERS]);
     factors->ownership.dealt = (uint8_t *)parts[OWNERS];
@@ -229,7 +229,7 @@ yoke_status yoke_factors_create(yoke_context *context, const yoke_factor_options
     YOKE_TRY(plan(context, options, factors, bytes));
     const yoke_update_kernel *fp64 = NULL;
     YOKE_TRY(yoke_kernel_select(context, YOKE_PRECISION_FP64, &fp64));
-    factors->fp64 = factors->values.is_complex ? fp64->real->for_complex : fp64->real;
+    factors->fp64 = factors->values.is_complex ? fp64->arithmetic->for_complex : fp64->arithmetic;
     char *parts[PARTS];
     YOKE_TRY(allocate(factors, bytes, parts));
     factors->values.data = parts[VALUES];

@@ -55,7 +55,7 @@ typedef struct yoke_factors {
     bool computed;      /* since the last load */
     yoke_engine engine; /* the host's */
     double unit;        /* of rounding, in the coarsest owner's updates */
-    const yoke_real_kernels *fp64;
+    const yoke_arithmetic *fp64;
     yoke_ownership ownership;
     yoke_view values;   /* the host's copy */
     yoke_view diagonal; /* as one row; the host has it as soon as a panel is watched */

@@ -105,15 +105,15 @@ static yoke_status subtract(const krylov *space, const double *vectors, int coun
 
 /* Scale w to length 1 and return its old length. */
 static yoke_status normalise(const krylov *space, double *w, double *length) {
-    const yoke_real_kernels *real = space->team.engine->real;
-    double largest = real->largest(w, space->length);
+    const yoke_arithmetic *arithmetic = space->team.engine->arithmetic;
+    double largest = arithmetic->largest(w, space->length);
     *length = largest < 0x1p-1000 ? 0 : largest;
     if (*length == 0)
         return YOKE_OK;
-    real->from_fp64(w, 1 / largest, w, space->length);
+    arithmetic->from_fp64(w, 1 / largest, w, space->length);
     double squares[2] = {0};
     YOKE_TRY(subtract(space, w, 1, true, w, squares));
-    real->from_fp64(w, 1 / sqrt(-squares[0]), w, space->length);
+    arithmetic->from_fp64(w, 1 / sqrt(-squares[0]), w, space->length);
     *length = largest * sqrt(-squares[0]);
     return YOKE_OK;
 }
@@ -272,7 +272,7 @@ static yoke_status add_corrections(const krylov *space) {
     for (int c = 0; c < space->count; c++) {
         double *x = vector_of(space, space->batch->x, space->first + c);
         YOKE_TRY(combine(space, column_of(space, space->g, c)));
-        space->team.engine->real->to_fp64(space->carry, 1, x, x, space->length);
+        space->team.engine->arithmetic->to_fp64(space->carry, 1, x, x, space->length);
     }
     return YOKE_OK;
 }

@@ -26,9 +26,9 @@ typedef struct {
 
 /* The tile of A whose first entry is (first, first). */
 static yoke_view fill_tile(const yoke_operator *a, int64_t first, tile *room) {
-    const yoke_view view = yoke_view_of(a->fp64.real, room->numbers, TILE);
+    const yoke_view view = yoke_view_of(a->fp64.arithmetic, room->numbers, TILE);
     const int64_t order = yoke_min(TILE, a->n - first);
-    const int parts = a->fp64.real->parts;
+    const int parts = a->fp64.arithmetic->parts;
     const double sign = a->stored.transposed ? -1 : 1;
     for (int64_t j = 0; j < order; j++) {
         for (int64_t i = j; i < order; i++) {
@@ -54,7 +54,7 @@ typedef struct {
 /* Use a block below the diagonal, and its mirror image. */
 static void multiply_pair(const two_ways *job, int64_t top, int64_t bottom, int64_t left,
                           int64_t right) {
-    const yoke_real_kernels *real = job->a->fp64.real;
+    const yoke_arithmetic *arithmetic = job->a->fp64.arithmetic;
     const bool upper = job->a->stored.transposed;
     const int64_t row = upper ? left : top;
     const int64_t rows = upper ? right - left : bottom - top;
@@ -62,20 +62,21 @@ static void multiply_pair(const two_ways *job, int64_t top, int64_t bottom, int6
     for (int64_t column = upper ? top : left; column < end; column += STRIP) {
         const int64_t columns = yoke_min(STRIP, end - column);
         yoke_thin_product strip =
-            yoke_thin_block(&job->plain, real->size, row, column, rows, columns);
-        real->multiply_thin(&strip);
-        strip = yoke_thin_block(&job->transposed, real->size, row, column, rows, columns);
-        real->multiply_thin(&strip);
+            yoke_thin_block(&job->plain, arithmetic->size, row, column, rows, columns);
+        arithmetic->multiply_thin(&strip);
+        strip = yoke_thin_block(&job->transposed, arithmetic->size, row, column, rows, columns);
+        arithmetic->multiply_thin(&strip);
     }
 }
 
 static void multiply_tile(const two_ways *job, int64_t first, int64_t order) {
-    const yoke_real_kernels *real = job->a->fp64.real;
+    const yoke_arithmetic *arithmetic = job->a->fp64.arithmetic;
     tile room;
-    yoke_thin_product block = yoke_thin_block(&job->plain, real->size, first, first, order, order);
+    yoke_thin_product block =
+        yoke_thin_block(&job->plain, arithmetic->size, first, first, order, order);
     block.a = fill_tile(job->a, first, &room).data;
     block.leading = TILE;
-    real->multiply_thin(&block);
+    arithmetic->multiply_thin(&block);
 }
 
 static void multiply_diagonal(const two_ways *job, int64_t begin, int64_t end) {
@@ -115,7 +116,7 @@ yoke_status yoke_hermitian_multiply(yoke_team team, const yoke_operator *a,
     twin.row_scale = product->column_scale;
     twin.column_scale = product->row_scale;
     two_ways job = {a, twin.transposed ? *product : twin, twin.transposed ? twin : *product,
-                    .group_size = GROUP / a->fp64.real->parts};
+                    .group_size = GROUP / a->fp64.arithmetic->parts};
     job.groups = yoke_divide_up(a->n, job.group_size);
     for (; job.round < job.groups; job.round++) {
         const int64_t blocks = (job.groups + 2 - job.round % 2) / 2;
@@ -125,14 +126,14 @@ yoke_status yoke_hermitian_multiply(yoke_team team, const yoke_operator *a,
 }
 
 /* A strip of columns within one tile's width: above the tile, in it, and below it. */
-static void copy_strip(const yoke_operator *a, const yoke_real_kernels *real, int64_t row,
+static void copy_strip(const yoke_operator *a, const yoke_arithmetic *arithmetic, int64_t row,
                        int64_t column, const yoke_conversion *job) {
     const int64_t first = column - column % TILE;
     const int64_t end = row + job->rows;
     const int64_t tops[] = {row, yoke_min(yoke_max(first, row), end),
                             yoke_min(yoke_max(first + TILE, row), end), end};
     for (int i = 0; i < 3; i++) {
-        yoke_conversion part = yoke_conversion_at(job, real, tops[i] - row, 0);
+        yoke_conversion part = yoke_conversion_at(job, arithmetic, tops[i] - row, 0);
         part.rows = tops[i + 1] - tops[i];
         if (part.rows == 0)
             continue;
@@ -141,16 +142,16 @@ static void copy_strip(const yoke_operator *a, const yoke_real_kernels *real, in
             i == 1 ? yoke_view_at(fill_tile(a, first, &room), tops[i] - first, column - first)
                    : yoke_view_at(i == 0 ? yoke_view_transposed(a->stored) : a->stored, tops[i],
                                   column);
-        yoke_convert_view(a->fp64.real, real, source, &part);
+        yoke_convert_view(a->fp64.arithmetic, arithmetic, source, &part);
     }
 }
 
-void yoke_hermitian_copy(const yoke_operator *a, const yoke_real_kernels *real, int64_t row,
+void yoke_hermitian_copy(const yoke_operator *a, const yoke_arithmetic *arithmetic, int64_t row,
                          int64_t column, const yoke_conversion *job) {
     for (int64_t j = 0; j < job->columns;) {
-        yoke_conversion strip = yoke_conversion_at(job, real, 0, j);
+        yoke_conversion strip = yoke_conversion_at(job, arithmetic, 0, j);
         strip.columns = yoke_min(TILE - (column + j) % TILE, job->columns - j);
-        copy_strip(a, real, row, column + j, &strip);
+        copy_strip(a, arithmetic, row, column + j, &strip);
         j += strip.columns;
     }
 }

@@ -9,7 +9,7 @@ yoke_status yoke_hermitian_multiply(yoke_team team, const yoke_operator *a,
                                     const yoke_thin_product *product);
 
 /* As yoke_operator_copy().  */
-void yoke_hermitian_copy(const yoke_operator *a, const yoke_real_kernels *real, int64_t row,
+void yoke_hermitian_copy(const yoke_operator *a, const yoke_arithmetic *arithmetic, int64_t row,
                          int64_t column, const yoke_conversion *job);
 
 #endif

@@ -20,8 +20,8 @@ static double tunable_b(int64_t n) {
 static void generate_stream(const yoke_hpl_problem *problem, int64_t row, int64_t column,
                             int64_t rows, double *target) {
     yoke_jump jump = problem->to_column[column];
-    problem->a.fp64.real->random(problem->first_column + row, jump.multiplier, jump.increment,
-                                 target, rows);
+    problem->a.fp64.arithmetic->random(problem->first_column + row, jump.multiplier, jump.increment,
+                                       target, rows);
 }
 
 static void generate_random(const void *generator, int64_t row, int64_t column, int64_t rows,

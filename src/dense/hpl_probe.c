@@ -46,12 +46,12 @@ yoke_status yoke_factors_multiply(const yoke_factors *factors, double *v, double
         {multiply_run, .upper = true, .backward = true},
         {multiply_run, .backward = true},
     };
-    const yoke_real_kernels *real = factors->engine.real;
+    const yoke_arithmetic *arithmetic = factors->engine.arithmetic;
     const yoke_team team = {yoke_context_worker(factors->context), &factors->engine};
-    const yoke_view vectors = yoke_view_of(real, scratch, factors->padded);
-    memset(scratch, 0, (size_t)(VECTORS * factors->padded * real->size));
-    real->from_fp64(v, 1, scratch, factors->padded);
+    const yoke_view vectors = yoke_view_of(arithmetic, scratch, factors->padded);
+    memset(scratch, 0, (size_t)(VECTORS * factors->padded * arithmetic->size));
+    arithmetic->from_fp64(v, 1, scratch, factors->padded);
     YOKE_TRY(yoke_factors_sweep(team, factors, sweeps, 2, vectors, VECTORS));
-    real->to_fp64(yoke_view_at(vectors, 0, Z).data, 1, NULL, v, factors->padded);
+    arithmetic->to_fp64(yoke_view_at(vectors, 0, Z).data, 1, NULL, v, factors->padded);
     return YOKE_OK;
 }

@@ -32,25 +32,25 @@ static bool skips_upper(const loading *job) {
 
 /* What lies below the diagonal block also counts toward the rows of its mirror image. */
 static void copy_lower(const loading *job, int64_t first, const yoke_conversion *whole) {
-    const yoke_real_kernels *real = job->factors->engine.real;
-    yoke_conversion part = yoke_conversion_at(whole, real, first, 0);
+    const yoke_arithmetic *arithmetic = job->factors->engine.arithmetic;
+    yoke_conversion part = yoke_conversion_at(whole, arithmetic, first, 0);
     part.rows = whole->columns;
-    yoke_operator_copy(job->a, real, first, first, &part);
+    yoke_operator_copy(job->a, arithmetic, first, first, &part);
     const int64_t below = first + whole->columns;
     if (below == whole->rows)
         return;
     double *mirrored_sums = part.row_sums;
-    part = yoke_conversion_at(whole, real, below, 0);
+    part = yoke_conversion_at(whole, arithmetic, below, 0);
     part.rows = whole->rows - below;
     part.column_sums = mirrored_sums;
-    yoke_operator_copy(job->a, real, below, first, &part);
+    yoke_operator_copy(job->a, arithmetic, below, first, &part);
 }
 
 static void load_columns(const loading *job, int64_t first, int64_t end) {
     const yoke_factors *factors = job->factors;
     const yoke_view values = factors->values;
     const int64_t n = factors->options.n;
-    const int64_t filled = yoke_round_up(n, factors->engine.real->granule);
+    const int64_t filled = yoke_round_up(n, factors->engine.arithmetic->granule);
 
     yoke_conversion conversion = {
         .rows = n,
@@ -62,7 +62,7 @@ static void load_columns(const loading *job, int64_t first, int64_t end) {
     if (first < n && skips_upper(job))
         copy_lower(job, first, &conversion);
     else if (first < n)
-        yoke_operator_copy(job->a, factors->engine.real, 0, first, &conversion);
+        yoke_operator_copy(job->a, factors->engine.arithmetic, 0, first, &conversion);
     for (int64_t j = filled < factors->padded ? first : yoke_max(first, n); j < end; j++) {
         const int64_t top = j < n ? filled : 0;
         memset(yoke_view_at(values, top, j).data, 0,

@@ -32,39 +32,41 @@ static char *staging(yoke_team team) {
 
 static void pack_left(yoke_team team, const yoke_update_kernel *kernel, yoke_view a, int64_t rows,
                       int64_t depth, char *packed) {
-    const yoke_real_kernels *real = team.engine->real;
+    const yoke_arithmetic *arithmetic = team.engine->arithmetic;
     if (!a.transposed && !a.is_complex) {
         kernel->pack_left(kernel, a.data, a.leading, rows, depth, packed);
         return;
     }
-    const int64_t height = (int64_t)real->parts * real->granule;
-    const int64_t line_bytes = real->parts * kernel->line_bytes(kernel, real->parts * depth);
-    char *expanded = staging(team) + depth * real->granule * real->size;
-    for (int64_t i = 0; i < rows; i += real->granule) {
+    const int64_t height = (int64_t)arithmetic->parts * arithmetic->granule;
+    const int64_t line_bytes =
+        arithmetic->parts * kernel->line_bytes(kernel, arithmetic->parts * depth);
+    char *expanded = staging(team) + depth * arithmetic->granule * arithmetic->size;
+    for (int64_t i = 0; i < rows; i += arithmetic->granule) {
         yoke_view strip = yoke_view_at(a, i, 0);
         if (a.transposed) {
-            real->transpose(strip.data, a.leading, depth, real->granule, staging(team),
-                            real->granule);
-            strip = yoke_view_of(real, staging(team), real->granule);
+            arithmetic->transpose(strip.data, a.leading, depth, arithmetic->granule, staging(team),
+                                  arithmetic->granule);
+            strip = yoke_view_of(arithmetic, staging(team), arithmetic->granule);
         }
         if (a.is_complex)
-            real->expand(strip.data, strip.leading, depth, expanded);
+            arithmetic->expand(strip.data, strip.leading, depth, expanded);
         kernel->pack_left(kernel, a.is_complex ? expanded : strip.data, height, height,
-                          real->parts * depth, packed + i * line_bytes);
+                          arithmetic->parts * depth, packed + i * line_bytes);
     }
 }
 
 static void pack_right(yoke_team team, const yoke_update_kernel *kernel, yoke_view b, int64_t depth,
                        int64_t columns, char *packed) {
-    const yoke_real_kernels *real = team.engine->real;
-    const int64_t numbers = real->parts * depth;
+    const yoke_arithmetic *arithmetic = team.engine->arithmetic;
+    const int64_t numbers = arithmetic->parts * depth;
     if (!b.transposed) {
-        kernel->pack_right(kernel, b.data, real->parts * b.leading, numbers, columns, packed);
+        kernel->pack_right(kernel, b.data, arithmetic->parts * b.leading, numbers, columns, packed);
         return;
     }
-    for (int64_t j = 0; j < columns; j += real->granule) {
-        int64_t width = yoke_min(real->granule, columns - j);
-        real->transpose(yoke_view_at(b, 0, j).data, b.leading, width, depth, staging(team), depth);
+    for (int64_t j = 0; j < columns; j += arithmetic->granule) {
+        int64_t width = yoke_min(arithmetic->granule, columns - j);
+        arithmetic->transpose(yoke_view_at(b, 0, j).data, b.leading, width, depth, staging(team),
+                              depth);
         kernel->pack_right(kernel, staging(team), numbers, numbers, width,
                            packed + j * kernel->line_bytes(kernel, numbers));
     }
@@ -81,7 +83,7 @@ static yoke_status multiply_packed_rows(yoke_team team, int64_t begin, int64_t e
         pack_left(team, product->kernel, yoke_view_at(update->a, begin, 0), end - begin,
                   update->depth, left_scratch(team));
 
-    const int parts = team.engine->real->parts;
+    const int parts = team.engine->arithmetic->parts;
     bool on_diagonal = update->lower && begin < update->columns;
     int64_t step = on_diagonal ? DIAGONAL_STEP : update->columns;
     for (int64_t j = 0; j < update->columns && (!on_diagonal || j < end); j += step) {
@@ -100,7 +102,7 @@ static yoke_status multiply_packed_rows(yoke_team team, int64_t begin, int64_t e
 
 static yoke_status multiply_packed(yoke_team team, const yoke_update *update) {
     const yoke_update_kernel *kernel = yoke_engine_kernel(team.engine, update->depth);
-    const int parts = team.engine->real->parts;
+    const int parts = team.engine->arithmetic->parts;
     const int64_t line_bytes = kernel->line_bytes(kernel, parts * update->depth);
     packed_product product = {update, kernel, parts * line_bytes, line_bytes, right_scratch(team)};
     pack_right(team, kernel, update->b, update->depth, update->columns, right_scratch(team));
@@ -145,8 +147,8 @@ static yoke_status multiply_rows_in_place(yoke_team team, int64_t begin, int64_t
                         .b = b.data,
                         .c = yoke_view_at(update->c, begin, 0).data,
                         .c_leading = update->c.leading};
-    team.engine->real->multiply(&job, update->a.leading, b.transposed ? b.leading : 1,
-                                b.transposed ? 1 : b.leading);
+    team.engine->arithmetic->multiply(&job, update->a.leading, b.transposed ? b.leading : 1,
+                                      b.transposed ? 1 : b.leading);
     return YOKE_OK;
 }
 
@@ -154,8 +156,8 @@ static bool worth_packing(const yoke_engine *engine, const yoke_update *update) 
     if (update->packed_a || update->a.transposed ||
         yoke_engine_kernel(engine, update->depth) != engine->exact)
         return true;
-    return engine->real->parts * update->depth > 32 &&
-           engine->real->parts * update->rows * update->depth > YOKE_LARGEST_IN_PLACE;
+    return engine->arithmetic->parts * update->depth > 32 &&
+           engine->arithmetic->parts * update->rows * update->depth > YOKE_LARGEST_IN_PLACE;
 }
 
 yoke_status yoke_multiply(yoke_team team, const yoke_update *update) {
@@ -176,7 +178,8 @@ yoke_status yoke_multiply(yoke_team team, const yoke_update *update) {
 
 int64_t yoke_packed_line_bytes(const yoke_engine *engine, int64_t depth) {
     const yoke_update_kernel *kernel = yoke_engine_kernel(engine, depth);
-    return engine->real->parts * kernel->line_bytes(kernel, engine->real->parts * depth);
+    return engine->arithmetic->parts *
+           kernel->line_bytes(kernel, engine->arithmetic->parts * depth);
 }
 
 typedef struct {

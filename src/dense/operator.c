@@ -46,7 +46,7 @@ static yoke_status multiply_generated(yoke_team team, int64_t begin, int64_t end
             a->generate(a->generator, i, j, block.rows, block.columns, entries, GENERATED_ROWS);
             block.a = entries;
             block.leading = GENERATED_ROWS;
-            team.engine->real->multiply_thin(&block);
+            team.engine->arithmetic->multiply_thin(&block);
         }
     }
     return YOKE_OK;
@@ -108,27 +108,27 @@ yoke_status yoke_operator_sum_lines(yoke_context *context, const yoke_operator *
                                   &(yoke_vectors){1, length, scratch, unused, NULL, sums});
 }
 
-yoke_conversion yoke_conversion_at(const yoke_conversion *job, const yoke_real_kernels *real,
+yoke_conversion yoke_conversion_at(const yoke_conversion *job, const yoke_arithmetic *arithmetic,
                                    int64_t i, int64_t j) {
     yoke_conversion part = *job;
-    part.target = (char *)job->target + (i + j * job->target_leading) * real->size;
+    part.target = (char *)job->target + (i + j * job->target_leading) * arithmetic->size;
     if (job->row_scale) {
-        part.row_scale += real->parts * i;
-        part.column_scale += real->parts * j;
+        part.row_scale += arithmetic->parts * i;
+        part.column_scale += arithmetic->parts * j;
     }
     if (job->row_sums) {
-        part.row_sums += real->parts * i;
-        part.column_sums += real->parts * j;
+        part.row_sums += arithmetic->parts * i;
+        part.column_sums += arithmetic->parts * j;
     }
     return part;
 }
 
 /* The block of job at (i, j), cut to the job's edges, with a buffer of this height as its source.
  */
-static yoke_conversion buffered_block(const yoke_conversion *job, const yoke_real_kernels *real,
+static yoke_conversion buffered_block(const yoke_conversion *job, const yoke_arithmetic *arithmetic,
                                       int64_t i, int64_t j, const double *buffer, int64_t height,
                                       int64_t width) {
-    yoke_conversion part = yoke_conversion_at(job, real, i, j);
+    yoke_conversion part = yoke_conversion_at(job, arithmetic, i, j);
     part.rows = yoke_min(height, job->rows - i);
     part.columns = yoke_min(width, job->columns - j);
     part.source = buffer;
@@ -136,13 +136,13 @@ static yoke_conversion buffered_block(const yoke_conversion *job, const yoke_rea
     return part;
 }
 
-void yoke_convert_view(const yoke_real_kernels *fp64, const yoke_real_kernels *real,
+void yoke_convert_view(const yoke_arithmetic *fp64, const yoke_arithmetic *arithmetic,
                        yoke_view source, const yoke_conversion *job) {
     if (!source.transposed) {
         yoke_conversion direct = *job;
         direct.source = (const double *)source.data;
         direct.source_leading = source.leading;
-        real->convert(&direct);
+        arithmetic->convert(&direct);
         return;
     }
     alignas(YOKE_GRANULE_BYTES) double buffer[BLOCK_NUMBERS];
@@ -150,40 +150,41 @@ void yoke_convert_view(const yoke_real_kernels *fp64, const yoke_real_kernels *r
     for (int64_t j = 0; j < job->columns; j += width) {
         for (int64_t i = 0; i < job->rows; i += TRANSPOSED_ROWS) {
             const yoke_conversion part =
-                buffered_block(job, real, i, j, buffer, TRANSPOSED_ROWS, width);
+                buffered_block(job, arithmetic, i, j, buffer, TRANSPOSED_ROWS, width);
             fp64->transpose(yoke_view_at(source, i, j).data, source.leading, part.columns,
                             part.rows, buffer, TRANSPOSED_ROWS);
-            real->convert(&part);
+            arithmetic->convert(&part);
         }
     }
 }
 
-static void copy_generated(const yoke_operator *a, const yoke_real_kernels *real, int64_t row,
+static void copy_generated(const yoke_operator *a, const yoke_arithmetic *arithmetic, int64_t row,
                            int64_t column, const yoke_conversion *job) {
     alignas(YOKE_GRANULE_BYTES) double buffer[BLOCK_NUMBERS];
     const int64_t width = BLOCK_NUMBERS / GENERATED_ROWS;
     for (int64_t j = 0; j < job->columns; j += width) {
         for (int64_t i = 0; i < job->rows; i += GENERATED_ROWS) {
             const yoke_conversion part =
-                buffered_block(job, real, i, j, buffer, GENERATED_ROWS, width);
+                buffered_block(job, arithmetic, i, j, buffer, GENERATED_ROWS, width);
             a->generate(a->generator, row + i, column + j, part.rows, part.columns, buffer,
                         GENERATED_ROWS);
-            real->convert(&part);
+            arithmetic->convert(&part);
         }
     }
 }
 
-void yoke_operator_copy(const yoke_operator *a, const yoke_real_kernels *real, int64_t row,
+void yoke_operator_copy(const yoke_operator *a, const yoke_arithmetic *arithmetic, int64_t row,
                         int64_t column, const yoke_conversion *job) {
     yoke_conversion whole = *job;
     if (a->row_scale) {
-        whole.row_scale = a->row_scale + real->parts * row;
-        whole.column_scale = a->column_scale + real->parts * column;
+        whole.row_scale = a->row_scale + arithmetic->parts * row;
+        whole.column_scale = a->column_scale + arithmetic->parts * column;
     }
     if (a->half)
-        yoke_hermitian_copy(a, real, row, column, &whole);
+        yoke_hermitian_copy(a, arithmetic, row, column, &whole);
     else if (a->stored.data)
-        yoke_convert_view(a->fp64.real, real, yoke_view_at(a->stored, row, column), &whole);
+        yoke_convert_view(a->fp64.arithmetic, arithmetic, yoke_view_at(a->stored, row, column),
+                          &whole);
     else
-        copy_generated(a, real, row, column, &whole);
+        copy_generated(a, arithmetic, row, column, &whole);
 }

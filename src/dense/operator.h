@@ -95,15 +95,15 @@ yoke_operator yoke_operator_transposed(const yoke_operator *a);
 
 /* Convert a block of S with a kernel table, from a row that starts a granule. job gives the block's
  * size and where it goes; its sums, if any, start at the block's first row and column. */
-void yoke_operator_copy(const yoke_operator *a, const yoke_real_kernels *real, int64_t row,
+void yoke_operator_copy(const yoke_operator *a, const yoke_arithmetic *arithmetic, int64_t row,
                         int64_t column, const yoke_conversion *job);
 
 /* The part of job that starts i rows down and j columns across, without its source. */
-yoke_conversion yoke_conversion_at(const yoke_conversion *job, const yoke_real_kernels *real,
+yoke_conversion yoke_conversion_at(const yoke_conversion *job, const yoke_arithmetic *arithmetic,
                                    int64_t i, int64_t j);
 
 /* Run a conversion whose source is a view. fp64 is the table for that view's entries. */
-void yoke_convert_view(const yoke_real_kernels *fp64, const yoke_real_kernels *real,
+void yoke_convert_view(const yoke_arithmetic *fp64, const yoke_arithmetic *arithmetic,
                        yoke_view source, const yoke_conversion *job);
 
 #endif

@@ -266,7 +266,7 @@ static double usual_tolerance(const yoke_lu *solver) {
 /* dsgesv holds |r| / (|A| |x|), in norms, to sqrt(n) units of rounding. Its norm of a complex
  * matrix is of moduli, so up to sqrt(2) below ours. A few units go to the rounding of r itself. */
 static double normwise_units(const yoke_lu *solver) {
-    return sqrt((double)solver->a.n / solver->a.fp64.real->parts);
+    return sqrt((double)solver->a.n / solver->a.fp64.arithmetic->parts);
 }
 
 /* A componentwise error is at least half of the normwise one. */

@@ -12,7 +12,7 @@
 enum { SAMPLED_LINES = 8, SAMPLED_ENTRIES = 512 };
 
 yoke_extent yoke_extent_of(const yoke_operator *a, const double *values) {
-    const yoke_real_kernels *fp64 = a->fp64.real;
+    const yoke_arithmetic *fp64 = a->fp64.arithmetic;
     yoke_extent range = {values[0],
                          fp64->largest(values, fp64->parts * yoke_round_up(a->n, fp64->granule))};
     for (int64_t i = 1; i < yoke_operator_numbers(a); i++)

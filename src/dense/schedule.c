@@ -73,7 +73,7 @@ static yoke_status publish_on_host(yoke_team team, yoke_factors *factors, int64_
 
 static yoke_panel panel_in_message(const yoke_factors *factors, yoke_panel panel, char *message) {
     const int64_t width = panel.end - panel.begin;
-    panel.diagonal = yoke_view_of(factors->engine.real, message, width);
+    panel.diagonal = yoke_view_of(factors->engine.arithmetic, message, width);
     panel.packed = yoke_view_at(panel.diagonal, 0, width).data;
     return panel;
 }

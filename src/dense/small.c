@@ -24,7 +24,7 @@ typedef struct {
     double x[MOST_COLUMNS][MOST];
     int32_t pivots[MOST];
     const yoke_lu *solver;
-    const yoke_real_kernels *real;
+    const yoke_arithmetic *arithmetic;
     int64_t n, padded;
 } small_system;
 
@@ -42,8 +42,8 @@ static double copy_with_norm(small_system *system) {
                            .target_leading = MOST,
                            .row_sums = sums[0],
                            .column_sums = sums[1]};
-    yoke_operator_copy(&system->solver->a, system->real, 0, 0, &job);
-    return system->real->largest(sums[0], system->padded);
+    yoke_operator_copy(&system->solver->a, system->arithmetic, 0, 0, &job);
+    return system->arithmetic->largest(sums[0], system->padded);
 }
 
 /* x += A^-1 r */
@@ -53,13 +53,13 @@ static void correct(const small_system *system, const double *r, double *x) {
     for (int64_t j = 0; j < system->padded; j++)
         gathered[j] = j < system->n ? r[system->pivots[j]] : 0;
     memset(step, 0, sizeof step);
-    system->real->multiply_thin(&(yoke_thin_product){.a = system->inverse,
-                                                     .leading = MOST,
-                                                     .rows = system->padded,
-                                                     .columns = system->n,
-                                                     .count = 1,
-                                                     .x = gathered,
-                                                     .y = step});
+    system->arithmetic->multiply_thin(&(yoke_thin_product){.a = system->inverse,
+                                                           .leading = MOST,
+                                                           .rows = system->padded,
+                                                           .columns = system->n,
+                                                           .count = 1,
+                                                           .x = gathered,
+                                                           .y = step});
     for (int64_t i = 0; i < system->n; i++)
         x[i] -= step[system->pivots[i]];
 }
@@ -75,13 +75,13 @@ static bool solve_column(const small_system *system, const yoke_request *request
         b[i] = given[i * yoke_row_step(request->b)];
     correct(system, b, x);
     for (int steps = 0; steps <= MOST_STEPS; steps++) {
-        double error = system->real->small_residual(system->a, system->n, b, x, r);
+        double error = system->arithmetic->small_residual(system->a, system->n, b, x, r);
         /* One step from so precise a residual makes x right to its last digits. */
         if (error <= (steps == 0 ? 0 : 1.5 * YOKE_EPSILON)) {
             report->iterations = (int)yoke_max(report->iterations, steps);
             report->backward_error =
                 error > report->backward_error ? error : report->backward_error;
-            return in_range(system->real->largest(b, system->padded));
+            return in_range(system->arithmetic->largest(b, system->padded));
         }
         correct(system, r, x);
     }
@@ -101,7 +101,7 @@ static void write_exchanges(const small_system *system, int32_t *exchanges) {
 bool yoke_solve_small(yoke_lu *solver, const yoke_request *request) {
     const yoke_solve_options *options = &solver->options;
     const int64_t n = solver->a.n;
-    if (n < 4 || n > solver->a.fp64.real->invert_pays_to || request->count > MOST_COLUMNS ||
+    if (n < 4 || n > solver->a.fp64.arithmetic->invert_pays_to || request->count > MOST_COLUMNS ||
         options->panel_width != 0 || options->precision != YOKE_PRECISION_AUTO ||
         options->scaling == YOKE_SCALING_ON || solver->a.home.device ||
         yoke_devices_worth_a_look(solver->context, 0) ||
@@ -109,7 +109,7 @@ bool yoke_solve_small(yoke_lu *solver, const yoke_request *request) {
         return false;
     small_system system;
     system.solver = solver;
-    system.real = solver->a.fp64.real;
+    system.arithmetic = solver->a.fp64.arithmetic;
     system.n = n;
     system.padded = yoke_round_up(n, YOKE_COLUMN_GROUP);
     const double norm = copy_with_norm(&system);
@@ -120,7 +120,7 @@ bool yoke_solve_small(yoke_lu *solver, const yoke_request *request) {
     yoke_solve_report report = solver->report;
     report.kernel = solver->a.fp64.exact->name;
     report.factorizations = 1;
-    report.condition_estimate = norm * system.real->invert(system.inverse, n, system.pivots);
+    report.condition_estimate = norm * system.arithmetic->invert(system.inverse, n, system.pivots);
     if (!(report.condition_estimate < WORST_CONDITION))
         return false;
     for (int64_t j = 0; j < request->count; j++)

@@ -47,7 +47,7 @@ static yoke_status allocate_vectors(yoke_lu *solver) {
                                 &solver->column_sums, &solver->probe_b,      &solver->probe_x,
                                 &solver->work[0],     &solver->work[1],      &solver->work[2]};
     solver->length = yoke_max(yoke_round_up(solver->a.n, 16), 16 * solver->mix.count) *
-                     solver->a.fp64.real->parts;
+                     solver->a.fp64.arithmetic->parts;
     size_t bytes = YOKE_COUNT(vectors) * (size_t)solver->length * sizeof(double);
     YOKE_TRY(yoke_workspace_take(solver->context, (double)bytes, "the solver", &solver->memory));
     for (size_t i = 0; i < YOKE_COUNT(vectors); i++)
@@ -69,7 +69,7 @@ static yoke_status set_operator(yoke_lu *solver, yoke_matrix a) {
     const bool by_rows = a.order == YOKE_ROW_MAJOR;
     solver->given = a;
     solver->a.n = a.rows;
-    solver->a.stored = yoke_view_of(solver->a.fp64.real, a.data, a.leading);
+    solver->a.stored = yoke_view_of(solver->a.fp64.arithmetic, a.data, a.leading);
     solver->a.half = options->stored != YOKE_STORED_FULL;
     solver->a.stored.transposed =
         by_rows != (solver->a.half ? options->stored == YOKE_STORED_UPPER : options->transpose);

@@ -4,19 +4,19 @@
 #include "base/context.h"
 
 static yoke_status exchange_rows(yoke_team team, const yoke_exchange *exchange) {
-    team.engine->real->exchange_rows(exchange->rows.data, exchange->rows.leading, exchange->columns,
-                                     exchange->pivots - exchange->begin, exchange->begin,
-                                     exchange->end, exchange->reverse);
+    team.engine->arithmetic->exchange_rows(exchange->rows.data, exchange->rows.leading,
+                                           exchange->columns, exchange->pivots - exchange->begin,
+                                           exchange->begin, exchange->end, exchange->reverse);
     return YOKE_OK;
 }
 
 static int64_t leaf_width(yoke_team team, bool pivoting) {
     (void)pivoting;
-    return team.engine->real->granule;
+    return team.engine->arithmetic->granule;
 }
 
 static yoke_status factor_leaf(yoke_team team, yoke_leaf *leaf, int64_t first_row) {
-    YOKE_TRY(team.engine->real->factor_leaf(team, leaf));
+    YOKE_TRY(team.engine->arithmetic->factor_leaf(team, leaf));
     for (int j = 0; leaf->pivots && j < leaf->factored; j++)
         leaf->pivots[j] += (int32_t)first_row;
     return YOKE_OK;
@@ -25,12 +25,12 @@ static yoke_status factor_leaf(yoke_team team, yoke_leaf *leaf, int64_t first_ro
 /* With many columns the products' tiles are the faster from a few granules on. */
 static int64_t leaf_order(yoke_team team, int64_t columns) {
     return columns < YOKE_COLUMN_GROUP ? YOKE_LARGEST_LEAF_TRIANGLE
-                                       : 2 * team.engine->real->granule;
+                                       : 2 * team.engine->arithmetic->granule;
 }
 
 static yoke_status solve_leaf(yoke_team team, const yoke_triangle *t, void *b, int64_t leading,
                               int64_t columns) {
-    team.engine->real->solve_leaf(t, b, leading, columns);
+    team.engine->arithmetic->solve_leaf(t, b, leading, columns);
     return YOKE_OK;
 }
 

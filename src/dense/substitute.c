@@ -95,29 +95,30 @@ static const yoke_sweep *sweeps_for(const yoke_factors *factors, bool transposed
 static yoke_status solve_columns(yoke_team team, int64_t begin, int64_t end, void *argument) {
     const yoke_factors *factors = ((const substitution *)argument)->factors;
     const yoke_factor_solve *job = ((const substitution *)argument)->job;
-    const yoke_real_kernels *real = factors->engine.real;
+    const yoke_arithmetic *arithmetic = factors->engine.arithmetic;
     const int64_t rows = factors->length;
     const int64_t leading = job->leading >> factors->values.is_complex;
-    const int64_t column_bytes = leading * real->size;
+    const int64_t column_bytes = leading * arithmetic->size;
     const int64_t last = yoke_min(end, job->count);
     char *x = (char *)job->scratch;
     /* Each column is brought near 1, so that it is in FP32's range however small it has become. */
     int exponents[YOKE_MOST_COLUMNS];
     for (int64_t j = begin; j < last; j++) {
         const double *b = job->b + j * job->leading;
-        exponents[j] = real == factors->fp64 ? 0 : yoke_exponent(factors->fp64->largest(b, rows));
-        real->from_fp64(b, yoke_power_of_two(-exponents[j]), x + j * column_bytes, rows);
+        exponents[j] =
+            arithmetic == factors->fp64 ? 0 : yoke_exponent(factors->fp64->largest(b, rows));
+        arithmetic->from_fp64(b, yoke_power_of_two(-exponents[j]), x + j * column_bytes, rows);
     }
     for (int64_t j = last; j < end; j++)
-        memset(x + j * column_bytes, 0, (size_t)(factors->padded * real->size));
+        memset(x + j * column_bytes, 0, (size_t)(factors->padded * arithmetic->size));
 
-    const yoke_view vectors = yoke_view_of(real, x + begin * column_bytes, leading);
+    const yoke_view vectors = yoke_view_of(arithmetic, x + begin * column_bytes, leading);
     YOKE_TRY(yoke_factors_sweep(team, factors, sweeps_for(factors, job->transposed), 2, vectors,
                                 end - begin));
     for (int64_t j = begin; j < last; j++)
-        real->to_fp64(x + j * column_bytes, yoke_power_of_two(exponents[j]),
-                      job->base ? job->base + j * job->leading : NULL, job->x + j * job->leading,
-                      rows);
+        arithmetic->to_fp64(x + j * column_bytes, yoke_power_of_two(exponents[j]),
+                            job->base ? job->base + j * job->leading : NULL,
+                            job->x + j * job->leading, rows);
     return YOKE_OK;
 }
 

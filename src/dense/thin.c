@@ -34,7 +34,7 @@ yoke_thin_product yoke_thin_block(const yoke_thin_product *product, int size, in
 
 int64_t yoke_thin_grain(const yoke_engine *engine, const yoke_thin_product *product) {
     int64_t length = product->transposed ? product->columns : product->rows;
-    int64_t bytes = product->rows * product->columns * engine->real->size;
+    int64_t bytes = product->rows * product->columns * engine->arithmetic->size;
     if (bytes < 2 * SMALLEST_PIECE_BYTES)
         return length;
     int64_t pieces = yoke_round_up(yoke_divide_up(length, LONGEST_PIECE), engine->threads);
@@ -44,12 +44,12 @@ int64_t yoke_thin_grain(const yoke_engine *engine, const yoke_thin_product *prod
 
 static yoke_status multiply_piece(yoke_team team, int64_t begin, int64_t end, void *argument) {
     const yoke_thin_product *product = argument;
-    const yoke_real_kernels *real = team.engine->real;
+    const yoke_arithmetic *arithmetic = team.engine->arithmetic;
     yoke_thin_product piece =
         product->transposed
-            ? yoke_thin_block(product, real->size, 0, begin, product->rows, end - begin)
-            : yoke_thin_block(product, real->size, begin, 0, end - begin, product->columns);
-    real->multiply_thin(&piece);
+            ? yoke_thin_block(product, arithmetic->size, 0, begin, product->rows, end - begin)
+            : yoke_thin_block(product, arithmetic->size, begin, 0, end - begin, product->columns);
+    arithmetic->multiply_thin(&piece);
     return YOKE_OK;
 }
 
@@ -59,6 +59,6 @@ yoke_status yoke_multiply_thin(yoke_team team, const yoke_thin_product *product)
     if (grain < length)
         return yoke_team_spread(team, "multiply vectors", length, grain, multiply_piece,
                                 (void *)product);
-    team.engine->real->multiply_thin(product);
+    team.engine->arithmetic->multiply_thin(product);
     return YOKE_OK;
 }

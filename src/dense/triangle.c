@@ -15,9 +15,9 @@ static yoke_status solve_diagonal_block(yoke_team team, yoke_triangle t, int64_t
 
 static yoke_status solve_halves(yoke_team team, const yoke_triangle *t, yoke_view b,
                                 int64_t columns) {
-    yoke_view entries = yoke_view_of(team.engine->real, t->entries, t->leading);
+    yoke_view entries = yoke_view_of(team.engine->arithmetic, t->entries, t->leading);
     entries.transposed = t->transposed;
-    int64_t top = yoke_split(t->order, team.engine->real->granule);
+    int64_t top = yoke_split(t->order, team.engine->arithmetic->granule);
     int64_t first = t->upper ? top : 0;
     int64_t second = t->upper ? 0 : top;
     int64_t first_order = t->upper ? t->order - top : top;
@@ -37,5 +37,5 @@ yoke_status yoke_solve_triangle(yoke_team team, const yoke_triangle *t, void *b,
     const yoke_steps *steps = yoke_steps_of(team);
     if (t->order <= steps->leaf_order(team, columns))
         return steps->solve_leaf(team, t, b, leading, columns);
-    return solve_halves(team, t, yoke_view_of(team.engine->real, b, leading), columns);
+    return solve_halves(team, t, yoke_view_of(team.engine->arithmetic, b, leading), columns);
 }

@@ -15,7 +15,7 @@ static double entries[PADDED * N];
 static void generate(yoke_context *context, yoke_hpl_matrix kind, yoke_hpl_problem *problem) {
     assert_ok(context, yoke_hpl_problem_create(context, kind, N, 7, problem));
     yoke_conversion whole = {.rows = N, .columns = N, .target = entries, .target_leading = PADDED};
-    yoke_operator_copy(&problem->a, problem->a.fp64.real, 0, 0, &whole);
+    yoke_operator_copy(&problem->a, problem->a.fp64.arithmetic, 0, 0, &whole);
 }
 
 static double next_in_stream(uint64_t *state) {
@@ -146,10 +146,10 @@ static void check_tall_leaf(yoke_context *context, yoke_precision precision) {
     enum { ROWS = 20000 };
     yoke_engine engine;
     assert_ok(context, yoke_engine_init(context, precision, YOKE_REAL, &engine));
-    const int width = engine.real->granule;
+    const int width = engine.arithmetic->granule;
     const size_t bytes = (size_t)ROWS * YOKE_GRANULE_BYTES;
-    yoke_view before = yoke_view_of(engine.real, malloc(bytes), ROWS);
-    yoke_view after = yoke_view_of(engine.real, malloc(bytes), ROWS);
+    yoke_view before = yoke_view_of(engine.arithmetic, malloc(bytes), ROWS);
+    yoke_view after = yoke_view_of(engine.arithmetic, malloc(bytes), ROWS);
     uint64_t stream = 9;
     for (int j = 0; j < width; j++)
         for (int i = 0; i < ROWS; i++)
@@ -158,9 +158,9 @@ static void check_tall_leaf(yoke_context *context, yoke_precision precision) {
     int32_t pivots[16];
     yoke_leaf leaf = {after.data, ROWS, ROWS, width, pivots, 0};
     yoke_team team = {yoke_context_worker(context), &engine};
-    assert_ok(context, engine.real->factor_leaf(team, &leaf));
+    assert_ok(context, engine.arithmetic->factor_leaf(team, &leaf));
     assert_int_equal(leaf.factored, width);
-    engine.real->exchange_rows(before.data, ROWS, width, pivots, 0, width, false);
+    engine.arithmetic->exchange_rows(before.data, ROWS, width, pivots, 0, width, false);
     for (int j = 0; j < width; j++) {
         for (int i = 0; i < ROWS; i++) {
             double sum = 0;

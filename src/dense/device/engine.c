@@ -32,7 +32,7 @@ static int64_t groups_for(int64_t items) {
 }
 
 static int parts_of(yoke_team team) {
-    return team.engine->real->parts;
+    return team.engine->arithmetic->parts;
 }
 
 static bool is_complex(yoke_team team) {
@@ -53,7 +53,7 @@ static yoke_status launch(yoke_team team, yoke_dense_kernel kernel, const yoke_a
 }
 
 static double bytes_of(yoke_team team, int64_t rows, int64_t columns) {
-    return (double)rows * (double)columns * team.engine->real->size;
+    return (double)rows * (double)columns * team.engine->arithmetic->size;
 }
 
 yoke_status yoke_device_copy_block(yoke_team team, yoke_view source, int64_t rows, int64_t columns,
@@ -289,7 +289,7 @@ static yoke_status factor_cholesky_leaf(yoke_team team, const yoke_leaf *leaf) {
                                        yoke_int32(leaf->columns)};
     YOKE_TRY(launch(team, (yoke_dense_kernel){.kernel = "factor_diagonal", .groups = {1}},
                     arguments, YOKE_COUNT(arguments)));
-    const yoke_view a = yoke_view_of(team.engine->real, leaf->a, leaf->leading);
+    const yoke_view a = yoke_view_of(team.engine->arithmetic, leaf->a, leaf->leading);
     const yoke_triangle t = {.entries = leaf->a, .leading = leaf->leading, .order = leaf->columns};
     return solve_small(team, &t, yoke_view_transposed(yoke_view_at(a, leaf->columns, 0)),
                        leaf->rows - leaf->columns);
@@ -357,7 +357,7 @@ yoke_device_engine yoke_device_engine_for(const yoke_engine *host, yoke_precisio
                              : precision == YOKE_PRECISION_BF16 ? YOKE_TYPE_BF16
                                                                 : stored;
     return (yoke_device_engine){.common = {.steps = &steps,
-                                           .real = host->real,
+                                           .arithmetic = host->arithmetic,
                                            .exact = &formats[stored],
                                            .narrow = &formats[narrow],
                                            .narrow_depth = yoke_min(NARROW_DEPTH, panel_width)},
@@ -381,7 +381,7 @@ size_t yoke_device_scratch(const yoke_device_engine *engine, int64_t lines, int6
     const int64_t moves = engine->panel_width <= MOST_EXCHANGES_IN_TURN
                               ? 0
                               : yoke_divide_up(engine->panel_width, CHUNK) * CHUNK_BYTES;
-    const int64_t parts = engine->common.real->parts;
+    const int64_t parts = engine->common.arithmetic->parts;
     const int64_t operands =
         engine->narrow == engine->stored || lines == 0
             ? 0

@@ -17,7 +17,7 @@ yoke_status yoke_mirror_create(yoke_operator *a, const yoke_factors *factors) {
     const yoke_view stored = a->stored;
     const int64_t count = stored.data ? (a->n - 1) * stored.leading + a->n : a->tables.count;
     void *entries = stored.data ? stored.data : (void *)a->tables.words;
-    const size_t size = (size_t)a->fp64.real->size;
+    const size_t size = (size_t)a->fp64.arithmetic->size;
     a->mirror.factors = factors;
     YOKE_TRY(
         a->home.device
@@ -177,7 +177,7 @@ static yoke_status add_sums(yoke_worker *worker, int64_t begin, int64_t end, voi
  */
 static yoke_status with_vectors(exchange *work, int count, yoke_workspace *memory) {
     yoke_context *context = work->a->mirror.factors->context;
-    work->parts = work->a->fp64.real->parts;
+    work->parts = work->a->fp64.arithmetic->parts;
     work->length = work->parts * yoke_round_up(work->a->n, 32);
     const size_t bytes = (size_t)work->length * sizeof(double);
     YOKE_TRY(yoke_workspace_take(context, (double)bytes * count, "the residuals", memory));

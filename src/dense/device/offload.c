@@ -66,7 +66,7 @@ static double column_bytes(const yoke_factors *factors) {
 }
 
 static double vector_bytes(const yoke_factors *factors) {
-    return (double)(factors->padded * factors->engine.real->parts) * sizeof(double);
+    return (double)(factors->padded * factors->engine.arithmetic->parts) * sizeof(double);
 }
 
 /* Every owner gets a block column, if need be one of padding. */

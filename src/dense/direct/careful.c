@@ -92,7 +92,7 @@ static yoke_status factor_leaf(yoke_team team, yoke_leaf *leaf, int64_t first_ro
     YOKE_TRY(yoke_host_steps.factor_leaf(team, leaf, first_row));
     if (leaf->factored == leaf->columns)
         return YOKE_OK;
-    const block rest = {.a = yoke_view_of(team.engine->real, leaf->a, leaf->leading),
+    const block rest = {.a = yoke_view_of(team.engine->arithmetic, leaf->a, leaf->leading),
                         .rows = leaf->rows,
                         .columns = leaf->columns};
     if (leaf->pivots)
@@ -122,10 +122,10 @@ static void substitute(yoke_view t, int64_t order, bool upper, yoke_view x) {
 /* A window has been transposed as it was loaded, so no triangle here is. */
 static yoke_status solve_leaf(yoke_team team, const yoke_triangle *t, void *b, int64_t leading,
                               int64_t columns) {
-    const yoke_view entries = yoke_view_of(team.engine->real, t->entries, t->leading);
+    const yoke_view entries = yoke_view_of(team.engine->arithmetic, t->entries, t->leading);
     if (t->unit || suits_kernel(entries, t->order))
         return yoke_host_steps.solve_leaf(team, t, b, leading, columns);
-    const yoke_view x = yoke_view_of(team.engine->real, b, leading);
+    const yoke_view x = yoke_view_of(team.engine->arithmetic, b, leading);
     for (int64_t j = 0; j < columns; j++)
         substitute(entries, t->order, t->upper, yoke_view_at(x, 0, j));
     return YOKE_OK;

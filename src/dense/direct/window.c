@@ -103,10 +103,10 @@ static span inner_columns(const yoke_operand *operand, span rows, span columns) 
 }
 
 /* A few rows of a matrix that is stored by rows. The kernel conjugates as it transposes. */
-static void move_strip(const yoke_real_kernels *real, const yoke_window *window, bool storing,
+static void move_strip(const yoke_arithmetic *arithmetic, const yoke_window *window, bool storing,
                        span rows, span columns) {
     const yoke_operand *operand = window->operand;
-    const bool suits_kernel = real->parts == 1 || operand->conjugate;
+    const bool suits_kernel = arithmetic->parts == 1 || operand->conjugate;
     const span inner =
         inner_columns(operand, rows, suits_kernel ? columns : (span){columns.end, columns.end});
     move_block(window, storing, rows, (span){columns.begin, inner.begin});
@@ -119,9 +119,9 @@ static void move_strip(const yoke_real_kernels *real, const yoke_window *window,
     const int64_t height = rows.end - rows.begin;
     const int64_t width = inner.end - inner.begin;
     if (storing)
-        real->transpose(copy, leading, height, width, original, operand->entries.leading);
+        arithmetic->transpose(copy, leading, height, width, original, operand->entries.leading);
     else
-        real->transpose(original, operand->entries.leading, width, height, copy, leading);
+        arithmetic->transpose(original, operand->entries.leading, width, height, copy, leading);
 }
 
 static void move_columns(yoke_team team, const yoke_window *window, bool storing, int64_t begin,
@@ -132,7 +132,7 @@ static void move_columns(yoke_team team, const yoke_window *window, bool storing
         return;
     }
     for (int64_t top = window->top; top < window->bottom; top += STRIP_ROWS)
-        move_strip(team.engine->real, window, storing,
+        move_strip(team.engine->arithmetic, window, storing,
                    (span){top, yoke_min(top + STRIP_ROWS, window->bottom)}, columns);
 }
 
@@ -202,16 +202,17 @@ static int64_t best_width(int64_t n) {
 
 static yoke_status allocate(yoke_windows *windows, int64_t width) {
     yoke_factors *shape = &windows->shape;
-    const int64_t leading = yoke_leading_for(shape->padded, shape->engine.real->granule);
+    const int64_t leading = yoke_leading_for(shape->padded, shape->engine.arithmetic->granule);
     shape->options.panel_width = width;
     shape->blocks = yoke_divide_up(shape->padded, width);
     windows->run_length = yoke_min(shape->blocks, LONGEST_RUN);
-    const int64_t bytes = leading * width * (1 + windows->run_length) * shape->engine.real->size;
+    const int64_t bytes =
+        leading * width * (1 + windows->run_length) * shape->engine.arithmetic->size;
     const size_t scratch_bytes = yoke_engine_plan_scratch(&shape->engine, shape->padded, width);
     YOKE_TRY(yoke_workspace_take(shape->context, (double)bytes + (double)scratch_bytes,
                                  "a few block columns", &windows->memory));
     char *memory = windows->memory.data;
-    windows->source = yoke_view_of(shape->engine.real, memory, leading);
+    windows->source = yoke_view_of(shape->engine.arithmetic, memory, leading);
     windows->no_pivots = windows->memory.data;
     windows->target = yoke_view_at(windows->source, 0, width);
     shape->engine.scratch = memory + bytes;
@@ -227,7 +228,7 @@ yoke_status yoke_windows_create(yoke_context *context, yoke_direct factors, yoke
                             .broken_column = -1};
     YOKE_TRY(yoke_engine_init(context, YOKE_PRECISION_FP64, factors.a.field, &shape->engine));
     shape->engine.steps = yoke_careful_steps(&windows->steps);
-    shape->padded = yoke_round_up(n, shape->engine.real->granule);
+    shape->padded = yoke_round_up(n, shape->engine.arithmetic->granule);
     if (shape->in_tasks)
         YOKE_TRY(yoke_context_start(context));
     for (int64_t width = best_width(n);; width = yoke_round_up(width / 2, NARROWEST)) {

@@ -9,24 +9,24 @@
 typedef void (*multiply_function)(int element_size, const yoke_product *job);
 
 static int64_t line_bytes(const yoke_update_kernel *self, int64_t depth) {
-    return depth * self->real->size;
+    return depth * self->arithmetic->size;
 }
 
 static void pack_left(const yoke_update_kernel *self, const void *a, int64_t leading, int64_t rows,
                       int64_t depth, void *packed) {
-    self->real->transpose(a, leading, rows, depth, packed, depth);
+    self->arithmetic->transpose(a, leading, rows, depth, packed, depth);
 }
 
 static void pack_right(const yoke_update_kernel *self, const void *b, int64_t leading,
                        int64_t depth, int64_t columns, void *packed) {
-    int64_t size = self->real->size;
+    int64_t size = self->arithmetic->size;
     for (int64_t j = 0; j < columns; j++)
         memcpy((char *)packed + j * depth * size, (const char *)b + j * leading * size,
                (size_t)(depth * size));
 }
 
 static void multiply(const yoke_update_kernel *self, const yoke_product *job) {
-    ((multiply_function)self->library_call)(self->real->size, job);
+    ((multiply_function)self->library_call)(self->arithmetic->size, job);
 }
 
 bool yoke_blas_attach(yoke_context *context, yoke_update_kernel *kernel) {

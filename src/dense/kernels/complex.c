@@ -58,7 +58,7 @@ static void multiply_in_place(const yoke_product *job, int64_t a_leading, int64_
                           b_down != 1, (real *)job->c + PARTS * (i + j * job->c_leading));
 }
 
-const yoke_real_kernels COMPLEX_OF(YOKE_KERNEL) = {
+const yoke_arithmetic COMPLEX_OF(YOKE_KERNEL) = {
     SHARED_KERNELS,
     .multiply = multiply_in_place,
     .expand = expand,

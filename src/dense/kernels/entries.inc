@@ -20,4 +20,4 @@
 /* The complex table is named after the update kernel that it goes with. */
 #define JOIN(name, suffix) name##suffix
 #define COMPLEX_OF(name) JOIN(name, _complex)
-extern const yoke_real_kernels COMPLEX_OF(YOKE_KERNEL);
+extern const yoke_arithmetic COMPLEX_OF(YOKE_KERNEL);

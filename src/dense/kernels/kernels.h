@@ -85,12 +85,12 @@ typedef struct {
 } yoke_triangle;
 
 /* Kernels on the type in which factors are stored. */
-typedef struct yoke_real_kernels yoke_real_kernels;
-struct yoke_real_kernels {
+typedef struct yoke_arithmetic yoke_arithmetic;
+struct yoke_arithmetic {
     int size;  /* of an entry */
     int parts; /* numbers in an entry */
     int granule;
-    const yoke_real_kernels *for_complex; /* in a table for real entries */
+    const yoke_arithmetic *for_complex; /* in a table for real entries */
     /* In a table for complex ones: turn a granule of rows into a real matrix with no gaps, with
      * twice the rows and the columns, that multiplies as they do. */
     void (*expand)(const void *a, int64_t leading, int64_t depth, void *expanded);
@@ -138,9 +138,9 @@ struct yoke_real_kernels {
  * any granule of rows or group of columns. */
 typedef struct yoke_update_kernel yoke_update_kernel;
 struct yoke_update_kernel {
-    const yoke_real_kernels *real; /* FP64 and FP32 only: the kernels that come with this one */
-    double speed;                  /* on large products, relative to FP32 on the same vectors */
-    double unit;                   /* the typical relative error of a packed entry */
+    const yoke_arithmetic *arithmetic; /* FP64 and FP32 only: the kernels that come with this one */
+    double speed;                      /* on large products, relative to FP32 on the same vectors */
+    double unit;                       /* the typical relative error of a packed entry */
     int64_t (*line_bytes)(const yoke_update_kernel *self, int64_t depth);
     void (*pack_left)(const yoke_update_kernel *self, const void *a, int64_t leading, int64_t rows,
                       int64_t depth, void *packed);

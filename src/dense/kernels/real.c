@@ -91,7 +91,7 @@ static void random_values(const uint64_t *states, uint64_t factor, uint64_t incr
     }
 }
 
-static const yoke_real_kernels real_kernels = {
+static const yoke_arithmetic real_arithmetic = {
     SHARED_KERNELS,
     .for_complex = &COMPLEX_OF(YOKE_KERNEL),
     .multiply = multiply_in_place,
@@ -111,7 +111,7 @@ extern const yoke_lane_kernel YOKE_LANES_OF(YOKE_KERNEL, real), YOKE_LANES_OF(YO
 #endif
 
 const yoke_update_kernel YOKE_KERNEL = {
-    .real = &real_kernels,
+    .arithmetic = &real_arithmetic,
     .speed = (double)sizeof(float) / sizeof(real),
     .unit = sizeof(real) == sizeof(float) ? FLT_EPSILON / 2 : DBL_EPSILON / 2,
     .line_bytes = line_bytes,

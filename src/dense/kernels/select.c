@@ -21,7 +21,7 @@ static double check_value(int index) {
 }
 
 bool yoke_kernel_agrees(const yoke_update_kernel *kernel) {
-    bool wide = kernel->real && kernel->real->size == sizeof(double);
+    bool wide = kernel->arithmetic && kernel->arithmetic->size == sizeof(double);
     check_matrix a;
     check_matrix c = {.fp64 = {0}};
     for (int i = 0; i < CHECK_ROWS * CHECK_DEPTH; i++) {

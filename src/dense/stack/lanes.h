@@ -14,7 +14,7 @@ typedef struct {
 } yoke_stack_view;
 
 typedef struct {
-    const yoke_real_kernels *fp64;
+    const yoke_arithmetic *fp64;
     int64_t count, n, columns;
     yoke_stack_view a, b, x; /* a is already transposed, and one of its lines has no gaps */
     bool conjugate;

@@ -120,7 +120,7 @@ static yoke_status choose_lanes(yoke_stack_plan *plan) {
     if (options->transpose && !hermitian)
         a.first = yoke_matrix_transposed(a.first);
     plan->job =
-        (yoke_lane_job){.fp64 = fp64->real,
+        (yoke_lane_job){.fp64 = fp64->arithmetic,
                         .count = plan->count,
                         .n = a.first.rows,
                         .columns = plan->b.first.columns,

@@ -90,7 +90,7 @@ static double probe(const yoke_factors *factors) {
 }
 
 static void load(yoke_context *context, yoke_factor_options options, yoke_factors *factors) {
-    yoke_operator a = {.n = N, .stored = {(char *)entries, PADDED, sizeof(double), false}};
+    yoke_operator a = {.n = N, .stored = {(char *)entries, PADDED, .size = sizeof(double)}};
     double sums[2][PADDED];
     options.n = N;
     options.method = YOKE_METHOD_LU;

@@ -22,7 +22,8 @@ function(yoke_add_kernels set)
             # One object library can hold a source only once, so each gets a file that includes it.
             string(MAKE_C_IDENTIFIER ${kernel}_${name} stem)
             set(file ${CMAKE_CURRENT_BINARY_DIR}/${stem}.c)
-            file(CONFIGURE OUTPUT ${file} CONTENT "#include \"dense/kernels/${name}.c\" // NOLINT\n")
+            string(REPLACE kernels/../ "" path dense/kernels/${name}.c)
+            file(CONFIGURE OUTPUT ${file} CONTENT "#include \"${path}\" // NOLINT\n")
             target_sources(yoke_objects PRIVATE ${file})
             set_source_files_properties(
                 ${file} TARGET_DIRECTORY yoke_objects

@@ -5,6 +5,8 @@ foreach(name copies failures graphs lanes)
     yoke_add_test(dispatch ${name} LIBRARIES dispatch_support LABELS devices threads)
 endforeach()
 target_link_options(test_dispatch_failures PRIVATE LINKER:--wrap=pthread_create)
+target_link_options(test_dispatch_graphs PRIVATE LINKER:--wrap=clock_gettime
+                    LINKER:--wrap=yoke_timings_estimate_copy)
 yoke_add_test(dispatch memory LIBRARIES dispatch_support)
 yoke_add_test(dispatch timing LIBRARIES dispatch_support)
 # ThreadSanitizer does not allow threads in the child of a process that has several.

@@ -1,7 +1,10 @@
 /* Random graphs against running their tasks one by one. */
+#include <stdatomic.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include "common.h"
+#include "runtime/model.h"
 
 #define COUNT 2000
 #define LONGEST 400
@@ -52,6 +55,44 @@ TEST(on_real_devices) {
     }
 }
 
+static atomic_bool jumping;
+static _Atomic int64_t jumped_ns;
+
+int __real_clock_gettime(clockid_t clock, struct timespec *now);
+int __wrap_clock_gettime(clockid_t clock, struct timespec *now);
+
+int __wrap_clock_gettime(clockid_t clock, struct timespec *now) {
+    const int status = __real_clock_gettime(clock, now);
+    const int64_t ns = now->tv_nsec + atomic_fetch_add(&jumped_ns, jumping ? 60000 : 0);
+    now->tv_sec += ns / 1000000000;
+    now->tv_nsec = ns % 1000000000;
+    return status;
+}
+
+yoke_estimate __real_yoke_timings_estimate_copy(yoke_timings *timings, yoke_link link,
+                                                double bytes);
+yoke_estimate __wrap_yoke_timings_estimate_copy(yoke_timings *timings, yoke_link link,
+                                                double bytes);
+
+yoke_estimate __wrap_yoke_timings_estimate_copy(yoke_timings *timings, yoke_link link,
+                                                double bytes) {
+    return jumping ? (yoke_estimate){.seconds = 5e-6 * bytes}
+                   : __real_yoke_timings_estimate_copy(timings, link, bytes);
+}
+
+/* A thread may be descheduled between any two readings of the clock. Copies look slow here, so that
+ * they come due between two readings while a job decides which to wait for. */
+TEST(with_a_clock_that_jumps) {
+    jumping = true;
+    for (int round = 0; round < 12; round++) {
+        const int cards = (int)yoke_max(1, yoke_min(2, test_device_count()));
+        const yoke_context_options options = {
+            .threads = 2, .devices = test_devices(cards, round % 2), .policy = "stealing"};
+        run_graph(real_rig(cards, COUNT, options), 50 + (uint64_t)round, 400);
+    }
+    jumping = false;
+}
+
 TEST(on_simulated_devices) {
     static const char *const machines[] = {CARDS(1, ""), CARDS(3, ", 'noise': 0.3"),
                                            CARDS(3, PEERS("[0, 2]")),
@@ -94,10 +135,9 @@ TEST(a_simulation_repeats) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(on_simulated_devices),
-        cmocka_unit_test(a_simulation_repeats),
-        cmocka_unit_test(on_the_cpu_alone),
-        cmocka_unit_test(on_real_devices),
+        cmocka_unit_test(on_simulated_devices),    cmocka_unit_test(a_simulation_repeats),
+        cmocka_unit_test(on_the_cpu_alone),        cmocka_unit_test(on_real_devices),
+        cmocka_unit_test(with_a_clock_that_jumps),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

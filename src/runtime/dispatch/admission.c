@@ -168,11 +168,12 @@ yoke_work *yoke_track_start(yoke_track *track) {
     yoke_dispatcher *dispatcher = station->dispatcher;
     if (!track->admitted || yoke_runtime_stopped(dispatcher->runtime))
         return NULL;
+    const int64_t now_ns = dispatcher->moves > 0 ? yoke_dispatcher_now_ns(dispatcher) : 0;
     for (yoke_work **link = &track->admitted; *link; link = &(*link)->next) {
         yoke_work *work = *link;
-        if (!work->blocker || yoke_move_can_be_followed(work->blocker, station->unit))
-            work->blocker = yoke_coherence_blocker(work);
-        if (work->blocker && !yoke_move_can_be_followed(work->blocker, station->unit))
+        if (!work->blocker || yoke_move_can_be_followed(work->blocker, station->unit, now_ns))
+            work->blocker = yoke_coherence_blocker(work, now_ns);
+        if (work->blocker && !yoke_move_can_be_followed(work->blocker, station->unit, now_ns))
             continue;
         if (!yoke_coherence_claim(work->uses, work->use_count, &work->must_run)) {
             yoke_dispatcher_fail_for_memory(dispatcher);

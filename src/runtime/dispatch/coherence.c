@@ -157,18 +157,18 @@ bool yoke_coherence_write_back(yoke_block *block, const yoke_urgency *urgency) {
 }
 
 /* Of two moves, the one to wait for: one that cannot be followed, else the later. */
-static yoke_move *slower_of(yoke_move *a, yoke_move *b, int unit) {
+static yoke_move *slower_of(yoke_move *a, yoke_move *b, int unit, int64_t now_ns) {
     if (!a || a == b)
         return b;
-    bool follows_a = yoke_move_can_be_followed(a, unit);
-    if (follows_a != yoke_move_can_be_followed(b, unit))
+    bool follows_a = yoke_move_can_be_followed(a, unit, now_ns);
+    if (follows_a != yoke_move_can_be_followed(b, unit, now_ns))
         return follows_a ? b : a;
     if (follows_a)
         return (int)(a->flight - b->flight) > 0 ? a : b;
     return a->due_ns > b->due_ns ? a : b;
 }
 
-yoke_move *yoke_coherence_blocker(const yoke_work *work) {
+yoke_move *yoke_coherence_blocker(const yoke_work *work, int64_t now_ns) {
     yoke_move *blocker = NULL;
     int unit = work->job.unit;
     if (work->use_count == 0 || work->uses->directory->dispatcher->moves == 0)
@@ -178,7 +178,7 @@ yoke_move *yoke_coherence_blocker(const yoke_work *work) {
             for (int index = 0; index < segment->count; index++) {
                 const yoke_holding *holding = &segment->holdings[index];
                 if (holding->arriving && (use->writes || holding->block == use->block))
-                    blocker = slower_of(blocker, holding->arriving, unit);
+                    blocker = slower_of(blocker, holding->arriving, unit, now_ns);
             }
     if (blocker) {
         blocker->watchers |= yoke_only_unit(unit);

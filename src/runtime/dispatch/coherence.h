@@ -16,8 +16,8 @@ bool yoke_coherence_fetch(yoke_block *block, int64_t begin, int64_t end,
 bool yoke_coherence_write_back(yoke_block *block, const yoke_urgency *urgency);
 
 /* A move that an admitted job must wait for, which will touch its station when it ends, or NULL. If
- * it can be followed, following it is enough. */
-yoke_move *yoke_coherence_blocker(const yoke_work *work);
+ * it can be followed at now_ns, following it is enough. */
+yoke_move *yoke_coherence_blocker(const yoke_work *work, int64_t now_ns);
 
 /* Make the blocks of these uses the only valid ones for what they write. *overwrites is set if one
  * of them was not valid, so that the old contents are gone. */

@@ -142,11 +142,9 @@ void yoke_move_submit(yoke_move *move, int64_t earliest_ns) {
     wait_or_queue(move, blocker);
 }
 
-bool yoke_move_can_be_followed(const yoke_move *move, int unit) {
+bool yoke_move_can_be_followed(const yoke_move *move, int unit, int64_t now_ns) {
     return move->state == YOKE_MOVE_ISSUED && unit != YOKE_HOST && move->target->unit == unit &&
-           move->source->unit != unit &&
-           move->due_ns - yoke_dispatcher_now_ns(dispatcher_of(move->source)) <=
-               LONGEST_FOLLOWED_NS;
+           move->source->unit != unit && move->due_ns - now_ns <= LONGEST_FOLLOWED_NS;
 }
 
 /* Have the jobs that wait for a move look again. */

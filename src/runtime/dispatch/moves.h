@@ -40,8 +40,9 @@ void yoke_move_dequeue(yoke_move *move);
 /* Its last flight is in the device's queue. */
 void yoke_move_issued(yoke_move *move, unsigned flight);
 
-/* Whether a unit's kernels may be queued behind it, and would not hold up their lane for long. */
-bool yoke_move_can_be_followed(const yoke_move *move, int unit);
+/* Whether a unit's kernels may be queued behind it, and would not hold up their lane for long.
+ * The answer changes with time, so one decision must ask with one now_ns. */
+bool yoke_move_can_be_followed(const yoke_move *move, int unit, int64_t now_ns);
 
 /* Free it. If it has failed, its target is not valid. */
 void yoke_move_end(yoke_move *move);

@@ -1,7 +1,9 @@
 """yoke.solve beside numpy.linalg.solve and the C API, and lu_factor beside SciPy's."""
 
 import argparse
+import os
 import sys
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -109,12 +111,23 @@ GROUPS = {
 }
 
 
+def warn_of_a_serial_numpy() -> None:
+    """The OpenBLAS in NumPy 2.2 solves for one vector on one thread, which would flatter Yoke."""
+    a = uniform(2000, 2000)
+    began, spent = time.perf_counter(), time.process_time()
+    np.linalg.solve(a, a[0])
+    busy = (time.process_time() - spent) / (time.perf_counter() - began)
+    if busy < 1.1 and len(os.sched_getaffinity(0)) > 1:
+        print(f"{NUMPY} solves on one thread; set YOKE_BENCH_PYTHON to a newer", file=sys.stderr)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/bench python", description=__doc__)
     parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"of {', '.join(GROUPS)}")
     names = parser.parse_args().groups or GROUPS
     if unknown := set(names) - set(GROUPS):
         parser.error(f"there is no group {min(unknown)!r}")
+    warn_of_a_serial_numpy()
     for name in names:
         GROUPS[name]()
 

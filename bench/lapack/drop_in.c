@@ -57,6 +57,7 @@ typedef struct {
     problem *system;
     const peer_library *library; /* NULL for the C API */
     int iterations, info;
+    bool wrong;
 } solver;
 
 static yoke_matrix new_matrix(yoke_field field, int64_t rows, int64_t columns) {
@@ -159,16 +160,21 @@ static void run_routine(void *argument) {
                               &side->info, 1);
 }
 
+/* A peer that fails is left out: dsgesv can return NaN as a success when its refinement diverges.
+ */
 static void check(void *argument) {
-    const solver *side = argument;
+    solver *side = argument;
     const problem *system = side->system;
     const int64_t last = system->x.columns - 1;
     const double error =
         backward_error(system->a, column_of(system->b, last), column_of(system->x, last));
-    if (side->info != 0 || !(error < 1e-12) || (side->iterations < 0) != system->work->hard)
-        bench_fail("%s gave INFO %d, ITER %d and a backward error of %.2g",
-                   side->library ? side->library->name : "the C API", side->info, side->iterations,
-                   error);
+    if (side->info == 0 && error < 1e-12 && (side->iterations < 0) == system->work->hard)
+        return;
+    if (!side->wrong)
+        fprintf(stderr, "%s gave INFO %d, ITER %d and a backward error of %.2g\n",
+                side->library ? side->library->name : "the C API", side->info, side->iterations,
+                error);
+    side->wrong = true;
 }
 
 enum { DROP_IN, C_API, FIRST_PEER, SIDES = FIRST_PEER + PEER_COUNT };
@@ -189,6 +195,11 @@ static void compare(const char *name, problem *system, const peer_library *peers
         sides[i] =
             (bench_side){sides[i].name, sides[i].run, prepare, check, .argument = &solvers[i]};
     bench_measure(sides, SIDES, &(bench_options){.budget_seconds = with_c_api ? 1 : 0.2});
+    if (solvers[DROP_IN].wrong || solvers[C_API].wrong)
+        bench_fail("%s: Yoke's answer is wrong", name);
+    for (int i = FIRST_PEER; i < SIDES; i++)
+        if (solvers[i].wrong)
+            sides[i] = (bench_side){sides[i].name, .seconds = NAN};
     if (with_c_api)
         bench_print_times(name, &sides[DROP_IN], &sides[C_API], 0.95, 1);
     bench_print_times(name, &sides[DROP_IN], bench_fastest(sides + FIRST_PEER, PEER_COUNT), 0, 1);

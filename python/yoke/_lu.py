@@ -23,6 +23,11 @@ if TYPE_CHECKING:
 # A program that factors apart from solving solves often, and coarse factors make each solve slow.
 _USUAL_RIGHT_HAND_SIDES = 32
 
+_NO_ARRAY = (
+    "the factors from yoke.lu_factor() are not an array, and serve only yoke.lu_solve(); "
+    "for L and U themselves, use scipy.linalg.lu_factor"
+)
+
 
 class LU:
     """The factors of a matrix, from lu_factor().
@@ -72,10 +77,12 @@ class LU:
 
     def __array__(self, dtype: object = None, copy: object = None) -> NoReturn:
         """NumPy would otherwise wrap this object in an array, and fail later and obscurely."""
-        raise TypeError(
-            "the factors from yoke.lu_factor() are not an array, and serve only yoke.lu_solve(); "
-            "for L and U themselves, use scipy.linalg.lu_factor"
-        )
+        raise TypeError(_NO_ARRAY)
+
+    @property
+    def dtype(self) -> NoReturn:
+        """Older versions of SciPy ask for this first."""
+        raise AttributeError(_NO_ARRAY)
 
     def __reduce__(self) -> tuple[Any, ...]:
         self._factors.check()

@@ -46,7 +46,9 @@ def test_a_program_for_scipy_runs_unchanged():
 )
 def test_the_factors_say_that_they_are_no_array(use):
     lu, _ = yoke.lu_factor(system(4)[0])
-    with pytest.raises(TypeError, match=r"not an array, and serve only yoke\.lu_solve"):
+    with pytest.raises(
+        (TypeError, AttributeError), match=r"not an array, and serve only yoke\.lu_solve"
+    ):
         use(lu)
 
 

@@ -47,7 +47,10 @@ def test_a_git_url(folder):
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
     for step in (["init"], ["add", "."], [*identity, "commit", "-m", "test"]):
         output_of("git", "-C", "source", *step, GIT_CONFIG_GLOBAL="/dev/null")
-    options = ["-Cbuild-dir=build/git", *definitions(CACHED_BUILD, "-Ccmake.define.")]
+    options = [
+        "--config-settings=build-dir=build/git",
+        *definitions(CACHED_BUILD, "--config-settings=cmake.define."),
+    ]
     environment, _ = install(*options, f"git+{(folder / 'source').as_uri()}")
     shutil.rmtree("source")
     check(environment)

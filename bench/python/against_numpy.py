@@ -52,6 +52,7 @@ def small() -> None:
 
 def large() -> None:
     in_both_orders(8000, 2.4, 3.7)
+    compare("python solve n=12000 by rows", uniform(12000, 12000), uniform(12000), 2.4, 3.7)
 
 
 def converted() -> None:
